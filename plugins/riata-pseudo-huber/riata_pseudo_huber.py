@@ -3,7 +3,7 @@
 import math
 
 import riata
-from riata_plugins.scale import residual_scale
+from riata_plugins.scales import residual_scale
 
 
 @riata.loss_kernel

@@ -15,12 +15,14 @@ _HOMES = {
     "composition": ["Context", "Method"],
     "compiling": ["jit"],
     "engine.data": ["Data"],
+    "engine.design": ["Design"],
     "engine.paths": ["Path"],
     "engine.problem": ["Problem"],
     "engine.solver": ["Solver"],
     "errors": ["ConvergenceError", "InputError", "PluginError", "RiataError"],
     "estimate": ["Curve", "Estimate"],
     "hooks": ["hookimpl"],
+    "intake": ["as_data"],
     "kernels": ["joint_loss_kernel", "joint_penalty_kernel", "loss_kernel", "penalty_kernel"],
     "registry": ["loss", "method", "names", "penalty", "register", "selector", "weighting"],
     "result": ["Fit"],
@@ -28,7 +30,7 @@ _HOMES = {
     "storage": ["load"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-_SUBMODULES = ("r", "sklearn", "stats", "study")
+_SUBMODULES = ("arrays", "errors", "hooks", "kit", "r", "sklearn", "stats", "study", "tables")
 
 
 def __dir__() -> list[str]:

@@ -13,6 +13,7 @@ from riata.components import Weighting as Weighting
 from riata.composition import Context as Context
 from riata.composition import Method as Method
 from riata.engine.data import Data as Data
+from riata.engine.design import Design as Design
 from riata.engine.paths import Path as Path
 from riata.engine.problem import Problem as Problem
 from riata.engine.solver import Solver as Solver
@@ -23,6 +24,7 @@ from riata.errors import RiataError as RiataError
 from riata.estimate import Curve as Curve
 from riata.estimate import Estimate as Estimate
 from riata.hooks import hookimpl as hookimpl
+from riata.intake import as_data as as_data
 from riata.kernels import joint_loss_kernel as joint_loss_kernel
 from riata.kernels import joint_penalty_kernel as joint_penalty_kernel
 from riata.kernels import loss_kernel as loss_kernel

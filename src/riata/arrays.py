@@ -1,16 +1,43 @@
-"""Array type names, and the product of a matrix with sparse coefficients."""
+"""Array type names, and work on X that keeps within memory."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from riata.errors import InputError
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Matrix = Any  # a float32 or float64 array in any layout, or a scipy.sparse CSC array
 
+#: How much of a matrix to copy at a time.
 BLOCK_CELLS = 1 << 18
+#: The most numbers that riata allocates on request (16 GB), and for a working copy (4 GB).
+MOST_CELLS, MOST_COPIED = 2 * 10**9, 5 * 10**8
+
+
+def require_room(what: str, cells: float, remedy: str, most: int = MOST_CELLS) -> None:
+    """Refuse to make an array of more than ``most`` doubles, and say what to do instead."""
+    if cells > most:
+        raise InputError(
+            f"{what} would take {cells * 8e-9:,.1f} GB, and the limit is {most * 8e-9:g}. {remedy}"
+        )
+
+
+def require_dense_room(rows: int, columns: int) -> None:
+    """Refuse to fill in the zeros of too large a part of a sparse X."""
+    what = f"This method's dense copy of {rows:,} rows and {columns:,} columns of the sparse X"
+    require_room(what, rows * columns, "Use one that keeps X sparse, such as lasso.", MOST_COPIED)
+
+
+def dense(part: Matrix) -> Floats:
+    """Part of X as an array of doubles."""
+    if not isinstance(part, np.ndarray):
+        require_dense_room(*part.shape)
+        part = part.toarray()
+    return np.asarray(part, dtype=float)
 
 
 def product(X: Matrix, coef: Floats) -> Floats:

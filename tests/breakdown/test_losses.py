@@ -8,9 +8,9 @@ from scipy.optimize import brentq, minimize
 from sklearn.linear_model import ElasticNet
 
 import riata
-from riata_plugins.breakdown.kernels import m_scale, quantile
-from riata_plugins.breakdown.scales import consistent_cutoff
 from riata_plugins.losses.exponential import best_multiple
+from riata_plugins.losses.trimmed import quantile
+from riata_plugins.scales.estimators import consistent_cutoff, m_scale
 
 
 def sample(n, p, seed=0, wild=0):

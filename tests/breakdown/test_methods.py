@@ -9,8 +9,8 @@ from sklearn.linear_model import Lasso
 
 import riata
 from riata.study.scenario import Scenario
-from riata_plugins.breakdown.subsets import best_subset, price_list
 from riata_plugins.methods.high_breakdown import METHODS
+from riata_plugins.subsets.exchange import best_subset, price_list
 
 NAMES = ["default", "robust_subset", *(method.name for method in METHODS)]
 

@@ -1,8 +1,8 @@
 """Tukey's bisquare loss at a fixed scale, the M-step of MM-estimation (Yohai 1987)."""
 
 import riata
-from riata_plugins.breakdown.pilot_scales import RULES, pilot_scale
-from riata_plugins.breakdown.redescending import Redescending
+from riata_plugins.nonconvex import FromPilot
+from riata_plugins.scales.pilots import RULES, pilot_scale
 
 
 @riata.loss_kernel
@@ -13,7 +13,7 @@ def bisquare(y: float, eta: float, c: float, scale: float) -> tuple[float, float
     return error**2 * (3 - 3 * u + u**2) / 6, error * (1 - u) ** 2, (1 - u) * (1 - 5 * u)
 
 
-class Bisquare(Redescending):
+class Bisquare(FromPilot):
     """(cs)²/6 · (1 − (1 − (r/cs)²)³) up to |r| = cs, and constant beyond. Near 0 it is r²/2.
 
     The descent starts from ``pilot``, which is any method. The scale s is in the units of y. Left

@@ -9,7 +9,7 @@ import math
 from typing import ClassVar
 
 import riata
-from riata_plugins.descending import FromHuber
+from riata_plugins.nonconvex import FromHuber
 
 
 @riata.loss_kernel

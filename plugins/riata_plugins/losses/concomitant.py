@@ -2,7 +2,7 @@
 
 import riata
 from riata.arrays import Floats
-from riata_plugins.scale import residual_scale
+from riata_plugins.scales import residual_scale
 
 
 @riata.joint_loss_kernel

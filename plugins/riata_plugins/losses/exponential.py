@@ -7,8 +7,8 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
-from riata_plugins.breakdown.pilot_scales import pilot_scale
-from riata_plugins.breakdown.redescending import Redescending
+from riata_plugins.nonconvex import FromPilot
+from riata_plugins.scales import pilot_scale
 
 #: γ is tuned over these multiples of the squared scale. On normal data, more is always better.
 MULTIPLES = np.geomspace(1, 100, 41)
@@ -24,7 +24,7 @@ def exponential_squared(y: float, eta: float, gamma: float) -> tuple[float, floa
     return -gamma / 2 * math.expm1(-u), error * weight, (1 - 2 * u) * weight
 
 
-class ExponentialSquared(Redescending):
+class ExponentialSquared(FromPilot):
     """γ/2 · (1 − exp(−r²/γ)), descended from ``pilot``. Near 0 it is r²/2.
 
     Left out, γ minimises the asymptotic variance E ψ² / (E ψ′)² at the pilot's residuals, among

@@ -1,7 +1,7 @@
 """Huber's loss (Huber 1964)."""
 
 import riata
-from riata_plugins.scale import residual_scale
+from riata_plugins.scales import residual_scale
 
 
 @riata.loss_kernel

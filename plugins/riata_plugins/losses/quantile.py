@@ -1,7 +1,7 @@
 """The check loss of quantile regression (Koenker and Bassett 1978), exact and smoothed."""
 
 import riata
-from riata_plugins.scale import residual_scale
+from riata_plugins.scales import residual_scale
 
 
 class Quantile(riata.Loss):

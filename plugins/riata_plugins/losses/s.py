@@ -2,11 +2,35 @@
 
 import riata
 from riata.arrays import Floats
-from riata_plugins.breakdown.kernels import squared_m_scale
-from riata_plugins.breakdown.scales import consistent_cutoff
-from riata_plugins.breakdown.searched import Searched
+from riata_plugins.nonconvex import Searched
+from riata_plugins.scales.estimators import consistent_cutoff, m_scale
 
 ROUNDING_OFF = 1e-3
+
+
+@riata.joint_loss_kernel
+def squared_m_scale(
+    y: Floats,
+    eta: Floats,
+    shares: Floats,
+    score: Floats,
+    curvature: Floats,
+    breakdown: float,
+    c: float,
+) -> float:
+    for i in range(len(y)):
+        score[i] = eta[i] - y[i]
+    scale, total = m_scale(score, shares, breakdown, c), 0.0
+    t = 1 / max((c * scale) ** 2, 1e-300)
+    for i in range(len(y)):
+        u = min(score[i] ** 2 * t, 1.0)
+        curvature[i] = shares[i] * (1 - u) ** 2
+        total += curvature[i] * u
+    factor = 1 / (c**2 * total) if total > 0 else 1.0
+    for i in range(len(y)):
+        curvature[i] *= factor
+        score[i] *= curvature[i]
+    return scale**2 / 2
 
 
 class S(Searched):

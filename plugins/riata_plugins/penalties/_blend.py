@@ -3,7 +3,7 @@
 from typing import ClassVar, Self
 
 import riata
-from riata_plugins.scale import response_scale
+from riata_plugins.scales import response_scale
 
 
 class Blend(riata.Penalty):

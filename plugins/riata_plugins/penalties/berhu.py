@@ -2,7 +2,7 @@
 
 import riata
 from riata.arrays import Floats
-from riata_plugins.scale import response_scale
+from riata_plugins.scales import response_scale
 from riata_plugins.weightings.adaptive import Adaptive
 
 

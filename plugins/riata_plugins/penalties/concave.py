@@ -7,7 +7,7 @@ from typing import Self
 
 import riata
 from riata_plugins.penalties._blend import Blend
-from riata_plugins.scale import residual_scale
+from riata_plugins.scales import residual_scale
 
 Derivatives = tuple[float, float, float]
 

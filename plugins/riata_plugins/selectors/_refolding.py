@@ -8,7 +8,7 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats, Indices
-from riata_plugins.scale import response_scale
+from riata_plugins.scales import response_scale
 from riata_plugins.selectors._grid import GridSelector, first_minimum
 from riata_plugins.selectors.cross_validation import CrossValidation
 

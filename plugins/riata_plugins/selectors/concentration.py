@@ -9,10 +9,12 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats, Indices, Mask
-from riata_plugins.breakdown.scales import least_scale, truncated_variance
-from riata_plugins.breakdown.starts import central_rows, from_mode, joint_start, ordinary, response
-from riata_plugins.breakdown.subsets import Subset, best_subset, least_squares, price_list
+from riata_plugins.scales.estimators import truncated_variance
+from riata_plugins.scales.floors import least_scale
+from riata_plugins.scales.unfitted import response
 from riata_plugins.selectors._criteria import tau
+from riata_plugins.subsets.exchange import Subset, best_subset, least_squares, price_list
+from riata_plugins.subsets.starts import central_rows, from_mode, joint_start, ordinary
 
 STEPS = 8
 #: The most columns whose joint distribution is searched for outliers.

@@ -7,6 +7,7 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats, Indices
+from riata_plugins.scales.unfitted import response
 from riata_plugins.selectors._grid import GridSelector, first_minimum
 
 #: An exact fit has no loss. This share of the null model's stands in.
@@ -104,7 +105,7 @@ def knots(problem: riata.Problem) -> list[float]:
     data, solver = problem.data, problem.solver()
     usable = np.flatnonzero(np.isfinite(data.factors) & (problem.design.scale > 0))
     shares, columns = data.weights / data.weights.sum(), problem.design.standardised(usable)
-    y = data.y if data.offset is None else data.y - data.offset
+    y = response(problem)
     if data.intercept:
         columns, y = columns - (columns @ shares)[:, None], y - shares @ y
     gram, target = columns * shares @ columns.T, columns @ (shares * y)

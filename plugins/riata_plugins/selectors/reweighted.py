@@ -8,8 +8,9 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats, Mask
-from riata_plugins.breakdown.scales import exact_scale, truncated_variance
-from riata_plugins.breakdown.starts import response
+from riata_plugins.scales.estimators import truncated_variance
+from riata_plugins.scales.floors import exact_scale
+from riata_plugins.scales.unfitted import response
 from riata_plugins.selectors._grid import GridSelector, first_minimum
 from riata_plugins.selectors.information import EBIC
 

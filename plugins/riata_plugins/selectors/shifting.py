@@ -10,7 +10,7 @@ from riata import stats
 from riata.arrays import Floats
 from riata_plugins.losses.capped import CappedHuber, CappedSquared
 from riata_plugins.losses.huber import Huber
-from riata_plugins.scale import LEAST_SHARE
+from riata_plugins.scales.unfitted import LEAST_SHARE
 from riata_plugins.selectors._folds import deal, distinct_rows
 from riata_plugins.selectors._grid import GridSelector, first_minimum
 from riata_plugins.selectors._refolding import training_sets

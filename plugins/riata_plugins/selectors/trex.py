@@ -22,7 +22,7 @@ CHOICES: dict[str, tuple[str | None, ...]] = {
 STRATEGIES = ("standard", "seeded", "hconcat", "permutation", "permutation_seeded", "skipl")
 
 
-class Experimental(riata.Selector):
+class RandomExperiments(riata.Selector):
     """The settings of the random experiments, which both selectors run."""
 
     #: "auto" guards against the outliers and correlations that the data show, "always" scales and
@@ -115,7 +115,7 @@ class Experimental(riata.Selector):
         return problem, self.replace(protection="always") if robust else self
 
 
-class TRex(Experimental):
+class TRex(RandomExperiments):
     """Select as many variables as a target false discovery rate allows."""
 
     name = "trex"
@@ -164,7 +164,7 @@ class TRex(Experimental):
         return select(*self._job(problems), context)
 
 
-class ScreenTRex(Experimental):
+class ScreenTRex(RandomExperiments):
     """Select by majority in one round of experiments, and estimate the FDR afterwards."""
 
     name = "screen_trex"

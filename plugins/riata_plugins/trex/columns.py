@@ -4,10 +4,9 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy import sparse
 
 import riata
-from riata.arrays import Floats, Indices, Matrix
+from riata.arrays import Floats, Indices, Matrix, dense
 
 Result = TypeVar("Result")
 
@@ -128,9 +127,22 @@ class Columns:
         return best
 
 
-def dense(values: Matrix) -> Floats:
-    """Part of a matrix as an array of doubles."""
-    return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=float)
+def unit_response(rows: Rows, y: Floats) -> Floats:
+    """y as the paths see it: of length 1, or 0 if it is constant."""
+    size = np.abs(y[rows.kept]).max() or 1.0
+    response = rows.prepare(y / size)
+    length = np.linalg.norm(response)
+    return response / length if length > 1e-14 * np.sqrt(len(y)) else 0 * response
+
+
+def refit(columns: Columns, y: Floats, chosen: Indices) -> tuple[float, Floats]:
+    """Least squares on some columns, with the rows' multipliers, in the units of the data."""
+    rows = columns.rows
+    coef = np.linalg.lstsq(columns.take(chosen).T, rows.prepare(y))[0] * columns.scales[chosen]
+    if not len(rows.axes):
+        return 0.0, coef
+    mean = np.average(y[rows.kept], weights=rows.weights**2)
+    return float(mean - columns.means[chosen] @ coef), coef
 
 
 @riata.jit

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import betaincinv, ndtri
 
 from riata import stats
-from riata.arrays import Floats, Indices, Mask, Matrix
-from riata_plugins.trex.columns import Columns, Rows, dense
+from riata.arrays import Floats, Mask, Matrix, dense
+from riata_plugins.trex.columns import Columns, Rows, refit, unit_response
 from riata_plugins.trex.factors import SAMPLED_COLUMNS, shared_components
 from riata_plugins.trex.segments import Segment, find_ends
 
@@ -145,21 +145,3 @@ def _pilot(columns: Columns, y: Floats, weights: Floats) -> tuple[Floats, set[in
     residuals = (y - intercept - dense(columns.X[:, chosen]) @ coef) * weights
     # What is left of an exact fit is rounding, which has no outliers.
     return residuals * (np.abs(residuals) > 1e-9 * stats.spread(y)), set(chosen.tolist())
-
-
-def unit_response(rows: Rows, y: Floats) -> Floats:
-    """y as the paths see it: of length 1, or 0 if it is constant."""
-    size = np.abs(y[rows.kept]).max() or 1.0
-    response = rows.prepare(y / size)
-    length = np.linalg.norm(response)
-    return response / length if length > 1e-14 * np.sqrt(len(y)) else 0 * response
-
-
-def refit(columns: Columns, y: Floats, chosen: Indices) -> tuple[float, Floats]:
-    """Least squares on some columns, with the rows' multipliers, in the units of the data."""
-    rows = columns.rows
-    coef = np.linalg.lstsq(columns.take(chosen).T, rows.prepare(y))[0] * columns.scales[chosen]
-    if not len(rows.axes):
-        return 0.0, coef
-    mean = np.average(y[rows.kept], weights=rows.weights**2)
-    return float(mean - columns.means[chosen] @ coef), coef

@@ -10,24 +10,25 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats
-from riata.intake import as_data
 from riata_plugins.trex import dependence, laws
-from riata_plugins.trex.columns import Columns, Rows
+from riata_plugins.trex.columns import Columns, Rows, unit_response
 from riata_plugins.trex.dummies import Dummies, Supply, given, stored
 from riata_plugins.trex.experiments import Experiment, Experiments
 from riata_plugins.trex.factors import common_factors
 from riata_plugins.trex.groups import Groups, cross_validated_ridge
-from riata_plugins.trex.outliers import protect, unit_response
+from riata_plugins.trex.outliers import protect
 from riata_plugins.trex.segments import Segment
 
 if TYPE_CHECKING:
-    from riata_plugins.selectors.trex import Experimental
+    from riata_plugins.selectors.trex import RandomExperiments
 
 
 class Setup:
     """What the experiments of one fit share, whatever their number of dummies."""
 
-    def __init__(self, data: riata.Data, settings: Experimental, context: riata.Context) -> None:
+    def __init__(
+        self, data: riata.Data, settings: RandomExperiments, context: riata.Context
+    ) -> None:
         refuse_constraints(data)
         self.settings, self.progress, self._bar = settings, context.progress, None
         quiet, scaled = riata.Context(context.rng, context.threads), settings.scaling != "none"
@@ -164,7 +165,7 @@ class Normalized(NamedTuple):
 
 def normalize(X: Any, y: Any, scaling: str) -> Normalized:
     """The preparation that the selectors apply implicitly, as new arrays."""
-    data, scaled = as_data(X, y), scaling != "none"
+    data, scaled = riata.as_data(X, y), scaling != "none"
     columns = checked_columns(data, scaled, scaled, riata.Context())
     unit = np.sqrt(columns.n - 1) if scaling == "zscore" else 1.0
     mean = float(data.y.mean()) if scaled else 0.0

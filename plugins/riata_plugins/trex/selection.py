@@ -11,7 +11,7 @@ import riata
 from riata.arrays import Floats, Indices
 from riata_plugins.trex import rivals
 from riata_plugins.trex.calibration import Calibration, Cell, Tally, calibrate, exceeds
-from riata_plugins.trex.outliers import refit
+from riata_plugins.trex.columns import refit
 from riata_plugins.trex.preparation import Setup
 from riata_plugins.trex.result import Screening, Selection, Votes
 

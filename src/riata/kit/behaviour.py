@@ -84,7 +84,7 @@ def response_units(trial: Trial) -> None:
     """The units and the origin of y do not matter."""
     trial.skip_if_tied_to_units()
     coef = trial.fit(trial.changed(y=64 * trial.data.y + 100)).coef / 64
-    advice = "Draw scales from the data in variants, with riata_plugins.scale."
+    advice = "Draw scales from the data in variants, with riata_plugins.scales."
     _expect_same(trial, coef, "y changes its units", advice)
 
 

@@ -56,7 +56,7 @@ def strong_signals(trial: Trial) -> None:
         np.any(found & (path.sizes <= signals.sum() + 2)),
         "When the signal is far above the noise, no model on the path is both right and sparse. "
         "A loss that ignores large residuals needs a start: derive it from "
-        "riata_plugins.descending.FromHuber.",
+        "riata_plugins.nonconvex.FromHuber.",
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import riata
 from riata import stats
-from riata_plugins.scale import residual_scale
+from riata_plugins.scales import residual_scale
 
 
 @riata.loss_kernel

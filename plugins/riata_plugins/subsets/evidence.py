@@ -4,8 +4,8 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats, Mask
-from riata_plugins.breakdown.starts import response
-from riata_plugins.breakdown.subsets import EXACT, Subset, price_list
+from riata_plugins.scales.unfitted import response
+from riata_plugins.subsets.exchange import EXACT, Subset, price_list
 
 #: The ratios of signal to noise that the dense model is tried at.
 RATIOS = np.geomspace(0.03, 300, 13)

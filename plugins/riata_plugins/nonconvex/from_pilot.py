@@ -5,11 +5,15 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
-from riata_plugins.breakdown.starts import response
+from riata_plugins.scales.unfitted import response
 
 
-class Redescending(riata.Loss):
-    """A bounded loss, whose estimate is the local minimum that is reached from a robust pilot."""
+class FromPilot(riata.Loss):
+    """A bounded loss, whose estimate is the local minimum that is reached from a robust pilot.
+
+    A subclass gives ``width`` and ``widened``. Its ``variants`` sets the width, and puts the
+    pilot's estimate in the problem's ``start``.
+    """
 
     convex = False
     pilot: str | riata.Method = "robust_subset"
@@ -19,7 +23,7 @@ class Redescending(riata.Loss):
         """The residual scale that the loss is made for."""
         raise NotImplementedError
 
-    def widened(self, factor: float) -> "Redescending":
+    def widened(self, factor: float) -> "FromPilot":
         """The same loss for residuals that are this many times as large."""
         raise NotImplementedError
 

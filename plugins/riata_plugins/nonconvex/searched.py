@@ -5,7 +5,7 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
-from riata_plugins.breakdown.starts import response
+from riata_plugins.scales.unfitted import response
 from riata_plugins.selectors._folds import distinct_rows
 
 
@@ -15,7 +15,8 @@ class Searched(riata.Loss):
     The search makes about ``trials`` descents for one λ, from random subsets of the rows that
     ``seed`` fixes and from ``pilot``, which is any method or None. With no trials it only descends
     from the pilot, the null model and the neighbouring λs. That is also all that a fold or a
-    subsample gets, if there is a pilot.
+    subsample gets, if there is a pilot. A subclass gives ``exact_share``, and a kernel that is
+    concave in the squared residuals.
     """
 
     convex = False

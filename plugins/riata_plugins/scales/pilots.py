@@ -5,9 +5,9 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
-from riata_plugins.breakdown.kernels import m_scale
-from riata_plugins.breakdown.scales import consistent_cutoff, least_scale
-from riata_plugins.breakdown.starts import response
+from riata_plugins.scales.estimators import consistent_cutoff, m_scale
+from riata_plugins.scales.floors import least_scale
+from riata_plugins.scales.unfitted import response
 
 
 def _own(pilot: riata.Estimate, residuals: Floats, shares: Floats) -> float:
@@ -41,7 +41,10 @@ RULES = {"pilot": _own, "mad": _mad, "s": _s, "corrected": _corrected}
 
 
 def pilot_scale(pilot: riata.Estimate, rule: str) -> float:
-    """A positive scale, even if the pilot fits exactly."""
+    """The scale of a pilot's residuals, which is positive even if it fits exactly.
+
+    ``rule`` is "pilot", "mad", "s" or "corrected", as for the loss bisquare.
+    """
     weights = pilot.problem.data.weights
     scale = RULES[rule](pilot, pilot.residuals(), weights / weights.sum())
     return max(float(scale), least_scale(response(pilot.problem), weights))

@@ -1,6 +1,4 @@
-"""Scales of residuals, in plain NumPy."""
-
-from statistics import NormalDist
+"""How small a residual scale may get."""
 
 import numpy as np
 
@@ -8,15 +6,7 @@ from riata import stats
 from riata.arrays import Floats
 
 #: An exact fit has no residual scale. This share of the spread of y stands in.
-LEAST_SHARE = 1e-6
-
-
-def truncated_variance(share: float) -> float:
-    """The variance of the central ``share`` of a standard normal distribution."""
-    if share >= 1 - 1e-12:
-        return 1.0
-    edge = NormalDist().inv_cdf((1 + share) / 2)
-    return 1 - 2 * edge * NormalDist().pdf(edge) / share
+EXACT_SHARE = 1e-6
 
 
 def least_scale(y: Floats, weights: Floats) -> float:
@@ -47,23 +37,4 @@ def rounding_error(levels: Floats) -> float:
 def exact_scale(y: Floats, weights: Floats) -> float:
     """The scale below which a fit counts as exact."""
     spread = stats.mad(y, weights) or 1e-3 * stats.spread(y, weights)
-    return max(LEAST_SHARE * spread, 1e-13 * abs(stats.median(y, weights))) or 1.0
-
-
-def bisquare_rho(u: Floats) -> Floats:
-    """Tukey's bisquare, which rises from 0 to 1 at |u| = 1."""
-    return 1 - (1 - np.minimum(np.abs(u), 1) ** 2) ** 3
-
-
-def consistent_cutoff(breakdown: float) -> float:
-    """The c at which E ρ(Z/c) equals the breakdown point, for standard normal Z."""
-    normal, low, high = NormalDist(), 0.1, 1e3
-    for _ in range(60):
-        c = (low * high) ** 0.5
-        inside, edge = 2 * normal.cdf(c) - 1, 2 * normal.pdf(c)
-        second = inside - c * edge  # moments of Z over (−c, c)
-        fourth = 3 * second - c**3 * edge
-        sixth = 5 * fourth - c**5 * edge
-        mean = 3 * second / c**2 - 3 * fourth / c**4 + sixth / c**6 + 1 - inside
-        low, high = (c, high) if mean > breakdown else (low, c)
-    return c
+    return max(EXACT_SHARE * spread, 1e-13 * abs(stats.median(y, weights))) or 1.0

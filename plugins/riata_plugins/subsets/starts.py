@@ -6,16 +6,8 @@ import numpy as np
 
 import riata
 from riata import stats
-from riata.arrays import Floats, Indices, Mask
-
-#: Row sizes are measured this many cells at a time.
-BLOCK = 1 << 18
-
-
-def response(problem: riata.Problem) -> Floats:
-    """y less the offset."""
-    data = problem.data
-    return data.y if data.offset is None else data.y - data.offset
+from riata.arrays import BLOCK_CELLS, Floats, Indices, Mask
+from riata_plugins.scales.unfitted import response
 
 
 def ordinary(values: Floats, weights: Floats, reach: float) -> Mask:
@@ -26,7 +18,7 @@ def ordinary(values: Floats, weights: Floats, reach: float) -> Mask:
 
 def centred_blocks(problem: riata.Problem, columns: Indices) -> Iterator[Floats]:
     """Columns as rows, less their medians and over their MADs. Those with no MAD are left out."""
-    width, weights = max(1, BLOCK // len(problem.data.y)), problem.data.weights
+    width, weights = max(1, BLOCK_CELLS // len(problem.data.y)), problem.data.weights
     for first in range(0, len(columns), width):
         block = problem.design.standardised(columns[first : first + width])
         block -= stats.medians(block, weights)[:, None]

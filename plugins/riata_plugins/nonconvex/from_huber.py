@@ -3,7 +3,7 @@
 import riata
 from riata.arrays import Floats
 from riata_plugins.losses.huber import Huber
-from riata_plugins.scale import residual_scale
+from riata_plugins.scales import residual_scale
 
 
 class FromHuber(riata.Loss):

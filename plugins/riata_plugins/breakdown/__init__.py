@@ -1,1 +1,0 @@
-"""What the high-breakdown losses and selectors share."""

@@ -1,0 +1,1 @@
+"""Best subsets of columns and clean sets of rows, from which the default method is made."""
