@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from riata.parts import PARTS
 from riata.registry import installed
 
 PAGE = Path(__file__).with_name("methods.md")
-PARTS = ("loss", "penalty", "weighting", "selector")
 INTRODUCTION = """\
 <!-- Written by `python docs/write_methods.py`. -->
 # Methods

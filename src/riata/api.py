@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riata.arrays import Floats
-from riata.checks import as_floats, refuse
+from riata.checks import as_floats, refuse, require_whole
 from riata.components import Loss, Penalty, Selector, Weighting
 from riata.composition import Context, Method, check_standardization
 from riata.errors import InputError
@@ -161,8 +161,8 @@ def _as_lambdas(lambdas: Any) -> Floats:
 
 
 def _context(random_state: Any, threads: int | None, progress: bool) -> Context:
-    if threads is not None and not (isinstance(threads, int | np.integer) and threads >= 1):
-        raise InputError(f"threads must be a whole number, 1 or more, not {threads!r}.")
+    if threads is not None:
+        require_whole("threads", threads, 1)
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31 - 1)
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,18 @@ Labels = Sequence[Hashable] | None
 def is_frame(value: Any) -> bool:
     """Whether this is a pandas, polars or Arrow table."""
     return hasattr(value, "columns")
+
+
+def is_whole(value: object) -> bool:
+    """Whether a value is an integer, and not a truth value."""
+    return isinstance(value, int | Integral) and not isinstance(value, bool)  # Integral is slow
+
+
+def require_whole(name: str, value: Any, least: int, most: int | None = None) -> None:
+    """Refuse an argument that is not a whole number within some limits."""
+    if not is_whole(value) or value < least or (most is not None and value > most):
+        end = "up" if most is None else f"to {most:,}"
+        raise InputError(f"{name} must be a whole number from {least} {end}, not {value!r}.")
 
 
 def listing(items: Iterable[Any], count: int | None = None, most: int = 8) -> str:

@@ -13,12 +13,13 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from riata.arrays import Floats, Matrix
+from riata.arrays import Floats, Matrix, dense
+from riata.checks import require_whole
 from riata.errors import InputError, unknown
 from riata.files import FileName
 from riata.intake import Predictors, as_data, as_predictors
 from riata.study.fingerprint import fingerprint
-from riata.study.plan import Methods, Plan, require_whole, resolved
+from riata.study.plan import Methods, Plan, resolved
 from riata.study.results import Results
 from riata.study.runner import execute
 from riata.study.scenario import Sample
@@ -196,9 +197,7 @@ class Comparison(Results):
     def correlations(self, count: int = TOP) -> pd.DataFrame:
         """Pearson's correlations of the top predictors, over all rows of the original data."""
         top = self._top(count)
-        block = self._X[:, top]
-        dense = block.toarray() if sparse.issparse(block) else block
-        return pd.DataFrame(dense, columns=self._columns[top]).corr()
+        return pd.DataFrame(dense(self._X[:, top]), columns=self._columns[top]).corr()
 
     def _top(self, count: int) -> Any:
         require_whole("count", count, 1)

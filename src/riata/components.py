@@ -10,6 +10,7 @@ import numpy as np
 
 from riata import stats
 from riata.arrays import Floats
+from riata.checks import require_whole
 from riata.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -19,13 +20,16 @@ if TYPE_CHECKING:
     from riata.estimate import Estimate
     from riata.kernels import Kernel
 
+#: The most λs, repeats or random draws that a parameter may ask for.
+MOST_COUNT = 100_000
+
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class Component:
     """A named, immutable bundle of parameters.
 
     Every subclass becomes a frozen dataclass: an annotated attribute is a parameter. Check
-    parameters in ``__post_init__`` with ``require``.
+    parameters in ``__post_init__`` with ``require`` and ``require_count``.
     """
 
     kind: ClassVar[str] = ""
@@ -56,6 +60,11 @@ class Component:
                 f"{parameter} of the {self.kind} {self.name} must be {expected}, "
                 f"not {getattr(self, parameter)!r}."
             )
+
+    def require_count(self, parameter: str, least: int = 1, most: int | None = MOST_COUNT) -> None:
+        """Refuse a parameter that is not a whole number within some limits."""
+        name = f"{parameter} of the {self.kind} {self.name}"
+        require_whole(name, getattr(self, parameter), least, most)
 
     def variants(self, problem: Problem, context: Context) -> Iterable[Problem]:
         """The problems this component turns one problem into, once it has seen the data.

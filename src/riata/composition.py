@@ -11,6 +11,7 @@ import numpy as np
 from riata.components import Component, Loss, Penalty, Selector, Weighting
 from riata.errors import unknown
 from riata.parallel import available_cores, map_in_order, single_blas_thread
+from riata.parts import PARTS
 
 if TYPE_CHECKING:
     from riata.engine.data import Data
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-PARTS = ("loss", "penalty", "weighting", "selector")
 STANDARDIZATIONS = ("classical", "robust", "none")
 #: Below this many cells of X, work is mostly Python, which threads cannot share.
 THREADED_SIZE = 20_000

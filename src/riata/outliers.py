@@ -3,7 +3,7 @@
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats, Mask
+from riata.arrays import Floats, Mask, dense
 from riata.estimate import Estimate
 
 FALSE_ALARM = 0.05
@@ -16,7 +16,7 @@ def cutoff(rows: float) -> float:
     return float(-stdtrit(rows, FALSE_ALARM / (2 * rows)))
 
 
-def residual_scale(residuals: Floats, weights: Floats, coefficients: int, rounding: float) -> float:
+def corrected_mad(residuals: Floats, weights: Floats, coefficients: int, rounding: float) -> float:
     """The MAD, allowing for the degree of freedom that each coefficient takes.
 
     A coefficient either zeroes one residual, as under a quantile loss, which is then left out, or
@@ -40,7 +40,7 @@ def scale_and_outliers(estimate: Estimate, residuals: Floats) -> tuple[float | N
     rounding = 1e-8 * stats.spread(data.y, data.weights) + 1e-14 * size
     if scale is None:
         coefficients = int(np.count_nonzero(estimate.coef)) + data.intercept
-        scale = residual_scale(residuals, data.weights, coefficients, rounding)
+        scale = corrected_mad(residuals, data.weights, coefficients, rounding)
     if outliers is None:
         limit = cutoff(stats.effective_rows(data.weights)) * max(scale, rounding)
         sizes = np.abs(residuals - stats.median(residuals, data.weights))
@@ -57,8 +57,7 @@ def leverage(estimate: Estimate) -> Floats:
     data, support = estimate.problem.data, np.flatnonzero(estimate.coef)
     total = np.zeros(len(data.y))
     for j in support:
-        column = data.X[:, [j]]
-        values = np.ravel(column.toarray() if hasattr(column, "toarray") else column).astype(float)
+        values = dense(data.X[:, [j]]).ravel()
         if spread := stats.spread(values, data.weights):
             total += ((values - stats.median(values, data.weights)) / spread) ** 2
     return np.sqrt(total / max(len(support), 1))

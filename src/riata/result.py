@@ -13,12 +13,13 @@ from riata.arrays import Floats, product
 from riata.checks import Labels, per_row
 from riata.coding import Coding
 from riata.components import Loss
-from riata.composition import PARTS, Method
+from riata.composition import Method
 from riata.errors import InputError
 from riata.estimate import Estimate
 from riata.files import FileName
 from riata.outliers import scale_and_outliers
-from riata.summary import Report, Summary
+from riata.parts import PARTS
+from riata.summary import Record, Summary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,17 +79,17 @@ class Fit:
     @property
     def outliers(self) -> list[Hashable]:
         """The labels of the rows that the model does not fit."""
-        return list(self.report.outliers)
+        return list(self.record.outliers)
 
     @property
     def scale(self) -> float | None:
         """A robust standard deviation of the errors. None for a likelihood."""
-        return self.report.scale
+        return self.record.scale
 
     @property
     def tuning(self) -> dict[str, Any]:
         """The values that the selector chose, such as ``lambda``."""
-        return dict(self.report.tuning)
+        return dict(self.record.tuning)
 
     @property
     def training(self) -> Training:
@@ -109,12 +110,12 @@ class Fit:
         return pd.Series(self.training.residuals, self.training.rows, name="residual", copy=True)
 
     @cached_property
-    def report(self) -> Report:
+    def record(self) -> Record:
         """How the model was found."""
         method, estimate, rows = self.training.method, self.estimate, self.training.rows
         scale, outlying = scale_and_outliers(estimate, self.training.residuals)
         positions: Any = np.flatnonzero(outlying)
-        return Report(
+        return Record(
             method=method.name,
             parts={k: method.part(k).name for k in PARTS},
             rows=int(np.count_nonzero(estimate.problem.data.weights)),
@@ -136,7 +137,7 @@ class Fit:
     def summary(self) -> Summary:
         """The method, the selected coefficients and the outliers, as text."""
         terms = list(zip(self.selected, self.values[self.values != 0], strict=True))
-        return Summary.of(self.report, self.intercept, terms, len(self.values))
+        return Summary.of(self.record, self.intercept, terms, len(self.values))
 
     def plot(self, kind: str | None = None, ax: Any = None) -> Any:
         """Draw one of "path", "curve", "details" and "residuals", or a figure of all that apply."""
@@ -151,7 +152,7 @@ class Fit:
         save(self, file)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"report": self.report, "_training": None}
+        return vars(self) | {"record": self.record, "_training": None}
 
     def __repr__(self) -> str:
         return str(self.summary())

@@ -14,9 +14,9 @@ from riata import api
 from riata.arrays import Floats, Mask
 from riata.checks import is_frame
 from riata.components import Component
-from riata.composition import PARTS
 from riata.errors import InputError, unknown
 from riata.intake import MIN_ROWS
+from riata.parts import PARTS
 from riata.registry import HOOKS, resolve
 
 #: The kind of component that a parameter names, when it is given as a string.

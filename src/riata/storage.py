@@ -14,7 +14,7 @@ from riata.errors import InputError, RiataError
 from riata.files import FileName, atomic_path
 from riata.registry import resolve
 from riata.result import Fit
-from riata.summary import Report
+from riata.summary import Record
 
 FORMAT = "riata model"
 VERSION = 1
@@ -39,7 +39,7 @@ def save(fit: Fit, file: FileName) -> None:
         "coef": {str(name): value for name, value in fit.coef.items() if value},
         "link": fit.link and {"loss": fit.link.name, "parameters": fit.link.parameters},
         "has_offset": fit.has_offset,
-        "report": asdict(fit.report),
+        "record": asdict(fit.record),
         "coding": fit.coding.to_json(),
     }
     with atomic_path(file) as temporary:
@@ -78,7 +78,7 @@ def _restored(stored: dict[str, Any]) -> Fit:
     if stored["link"]:
         link = resolve("loss", stored["link"]["loss"], **stored["link"]["parameters"])
     fit = Fit(intercept, values, coded, link, stored["has_offset"])
-    outliers = [coding.as_label(row) for row in stored["report"]["outliers"]]
-    fit.report = Report(**stored["report"] | {"outliers": outliers})
-    fit.summary()  # a damaged report fails here, not when the model is used
+    outliers = [coding.as_label(row) for row in stored["record"]["outliers"]]
+    fit.record = Record(**stored["record"] | {"outliers": outliers})
+    fit.summary()  # a damaged record fails here, not when the model is used
     return fit

@@ -14,7 +14,7 @@ MOST_OUTLIERS = 30
 
 
 @dataclass(frozen=True)
-class Report:
+class Record:
     """How a model was found. It is saved with the model."""
 
     method: str
@@ -33,10 +33,10 @@ class Summary(str):
 
     @classmethod
     def of(
-        cls, report: Report, intercept: float, terms: Sequence[tuple[Hashable, float]], columns: int
+        cls, record: Record, intercept: float, terms: Sequence[tuple[Hashable, float]], columns: int
     ) -> Self:
         """The summary of a model with these non-zero terms."""
-        above, below = _heading(report, len(terms), columns), _findings(report)
+        above, below = _heading(record, len(terms), columns), _findings(record)
         table = [("(intercept)", intercept), *terms[:MOST_TERMS]]
         cells = [(str(name), _number(value)) for name, value in table]
         if len(terms) > MOST_TERMS:
@@ -59,26 +59,26 @@ class Summary(str):
         return self.html
 
 
-def _heading(report: Report, selected: int, columns: int) -> list[str]:
+def _heading(record: Record, selected: int, columns: int) -> list[str]:
     lines = [
-        f"{report.method or 'Fit'}: {selected} of {columns} columns selected, {report.rows} rows",
-        ", ".join(f"{kind} {name}" for kind, name in report.parts.items()),
+        f"{record.method or 'Fit'}: {selected} of {columns} columns selected, {record.rows} rows",
+        ", ".join(f"{kind} {name}" for kind, name in record.parts.items()),
     ]
     # The residual scale has a line of its own.
-    tuning = {k: v for k, v in report.tuning.items() if k != "scale" or v != report.scale}
+    tuning = {k: v for k, v in record.tuning.items() if k != "scale" or v != record.scale}
     if tuning:
         lines.append(", ".join(f"{k} = {_number(v)}" for k, v in tuning.items()))
     return lines
 
 
-def _findings(report: Report) -> list[str]:
-    lines = [] if report.scale is None else [f"Residual scale: {_number(report.scale)}"]
-    if report.outliers:
-        rows = listing(report.outliers, most=MOST_OUTLIERS)
-        lines.append(f"Outlying rows ({len(report.outliers)}): {rows}")
-    elif report.scale is not None:
+def _findings(record: Record) -> list[str]:
+    lines = [] if record.scale is None else [f"Residual scale: {_number(record.scale)}"]
+    if record.outliers:
+        rows = listing(record.outliers, most=MOST_OUTLIERS)
+        lines.append(f"Outlying rows ({len(record.outliers)}): {rows}")
+    elif record.scale is not None:
         lines.append("Outlying rows: none")
-    return [*lines, *report.notes]
+    return [*lines, *record.notes]
 
 
 def _number(value: Any) -> str:

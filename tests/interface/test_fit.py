@@ -161,6 +161,18 @@ def test_other_files_are_refused(arrays, ols, tmp_path, change, message):
         riata.load(file)
 
 
+def test_truncated_and_foreign_files_are_refused_and_left_alone(arrays, ols, tmp_path):
+    file, fit = tmp_path / "model.json", riata.fit(*arrays, ols)
+    fit.save(file)
+    whole = file.read_bytes().rstrip()
+    foreign = [pickle.dumps(fit), b"a,b\n1,2\n", b"[1]", b"null", bytes(100)]
+    for content in [*(whole[:end] for end in range(0, len(whole), 7)), *foreign]:
+        file.write_bytes(content)
+        with pytest.raises(InputError, match=r"model\.json is not a riata model"):
+            riata.load(file)
+        assert file.read_bytes() == content
+
+
 def test_names_stay_text_in_notebooks_and_plots(X, y):
     name = r"<b>$\oops$"
     X = X.rename(columns={"age": name}).set_axis([f"_$^{i}^$" for i in range(60)])

@@ -65,7 +65,7 @@ def test_bad_formulas_are_explained(table, ols, formula, message):
 
 def test_missing_cells_matter_only_in_the_columns_used(table, ols):
     table.loc[4, "noise"] = np.nan
-    assert riata.fit_formula("score ~ . - noise", table, ols).report.rows == 60
+    assert riata.fit_formula("score ~ . - noise", table, ols).record.rows == 60
     with pytest.raises(InputError, match=r"'noise' \(row 4\)"):
         riata.fit_formula("score ~ .", table, ols)
 

@@ -139,6 +139,8 @@ DAMAGE = {
     "no readable manifest": lambda at: (at / "manifest.json").write_text('{"riata_res'),
     "lacks 'kind'": lambda at: (at / "manifest.json").write_text('{"riata_results_format": 1}'),
     "Cannot read": lambda at: os.truncate(parts(at)[0], 500),
+    "delete it and run": lambda at: os.truncate(parts(at)[0], 0),
+    "manifest.json of riata's": lambda at: (at / "manifest.json").write_text('["another tool"]'),
     "not hold riata's": lambda at: pd.DataFrame({"a": [1]}).to_parquet(parts(at)[0]),
 }
 

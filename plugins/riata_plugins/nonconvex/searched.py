@@ -25,9 +25,8 @@ class Searched(riata.Loss):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("trials", "seed"):
-            value = getattr(self, name)
-            self.require(isinstance(value, int) and value >= 0, name, "an integer from 0 up")
+        self.require_count("trials", 0)
+        self.require_count("seed", 0, most=None)
 
     @property
     def exact_share(self) -> float:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 
@@ -32,13 +31,9 @@ class Combined(riata.Selector):
     size: int | None = None
 
     def __post_init__(self) -> None:
-        for key, value in (
-            ("splits", self.splits),
-            ("size", 1 if self.size is None else self.size),
-        ):
-            self.require(
-                isinstance(value, Integral) and int(value) > 0, key, "a whole number above 0"
-            )
+        self.require_count("splits")
+        if self.size is not None:
+            self.require_count("size", most=None)
         self.require(0 < self.train < 1, "train", "between 0 and 1")
         self.require(0 < self.threshold <= 1, "threshold", "above 0 and at most 1")
         listed = isinstance(self.methods, list | tuple) and self.methods

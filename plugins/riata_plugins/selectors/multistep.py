@@ -20,7 +20,7 @@ class MultiStep(riata.Selector):
     later: str | riata.Selector = "ebic"
 
     def __post_init__(self) -> None:
-        self.require(isinstance(self.steps, int) and self.steps > 0, "steps", "a positive integer")
+        self.require_count("steps")
         self.require(self.exponent > 0, "exponent", "positive")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:

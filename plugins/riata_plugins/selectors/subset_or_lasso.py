@@ -45,7 +45,7 @@ class SubsetOrLasso(riata.Selector):
     model: str | None = None
 
     def __post_init__(self) -> None:
-        self.require(isinstance(self.folds, int) and self.folds > 1, "folds", "an integer above 1")
+        self.require_count("folds", 2)
         self.require(self.model in (None, "subset", "lasso"), "model", "None, 'subset' or 'lasso'")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import riata
@@ -20,6 +20,7 @@ CHOICES: dict[str, tuple[str | None, ...]] = {
     "linkage": ("single", "complete", "average", "weighted"),
 }
 STRATEGIES = ("standard", "seeded", "hconcat", "permutation", "permutation_seeded", "skipl")
+MOST_EXPERIMENTS = 10_000
 
 
 class RandomExperiments(riata.Selector):
@@ -54,7 +55,7 @@ class RandomExperiments(riata.Selector):
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
             self.require(getattr(self, name) in choices, name, f"one of {choices}")
-        self._count("experiments", 2)
+        self.require_count("experiments", 2, MOST_EXPERIMENTS)
         self._number("weak_correlation", lambda x: 0 < x < 1, "between 0 and 1")
         self._number("group_correlation", lambda x: 0 <= x <= 1, "from 0 to 1")
         if self.correlation is not None:
@@ -62,7 +63,7 @@ class RandomExperiments(riata.Selector):
         if self.ridge is not None:
             self._number("ridge", lambda x: 0 < x < float("inf"), "positive")
         if self.correlation_levels is not None:
-            self._count("correlation_levels", 1)
+            self.require_count("correlation_levels")
         if self.scaling == "none":
             self.require(self.protection == "none", "protection", "'none' if scaling is")
         if self.grouped and not callable(self.dummies):
@@ -71,11 +72,6 @@ class RandomExperiments(riata.Selector):
     def _number(self, name: str, holds: Callable[[Any], bool], expected: str) -> None:
         value = getattr(self, name)
         self.require(isinstance(value, Real) and holds(value), name, f"a number {expected}")
-
-    def _count(self, name: str, least: int) -> None:
-        value = getattr(self, name)
-        holds = isinstance(value, Integral) and int(value) >= least
-        self.require(holds, name, f"an integer of at least {least}")
 
     @property
     def grouped(self) -> bool:
@@ -139,8 +135,8 @@ class TRex(RandomExperiments):
         super().__post_init__()
         self._number("fdr", lambda x: 0 < x < 1, "between 0 and 1")
         self._number("reference_level", lambda x: 0.5 <= x < 1, "from 0.5 to below 1")
-        self._count("max_dummy_multiple", 1)
-        self._count("stagnant_steps", 1)
+        self.require_count("max_dummy_multiple")
+        self.require_count("stagnant_steps")
         self.require(self.strategy in STRATEGIES, "strategy", f"one of {STRATEGIES}")
         if self.grouped or callable(self.dummies):
             fresh = self.strategy in ("standard", "skipl")
@@ -178,7 +174,7 @@ class ScreenTRex(RandomExperiments):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._count("resamples", 2)
+        self.require_count("resamples", 2)
         self.require(self.variant not in ("bt", "nn"), "variant", "ar1, equi, en, ien or None")
         if self.confidences is not None:
             self.require(all(0 <= x <= 1 for x in self.confidences), "confidences", "from 0 to 1")

@@ -77,15 +77,20 @@ def clustered(columns: Columns, levels: int, linkage: str) -> Neighbours:
     return Neighbours(lambda j: 1 - heights[j], np.append(1 - merges[::-1, 2], 1)[positions])
 
 
+def check_clusterable(p: int) -> None:
+    """Refuse more columns than ``tree`` can hold."""
+    if p > MOST_CLUSTERED:
+        raise riata.InputError(
+            f"This variant clusters at most {MOST_CLUSTERED} columns, and X has {p}. "
+            "Leave out variant, or use 'nn'."
+        )
+
+
 def tree(columns: Columns, linkage: str) -> Floats:
     """SciPy's linkage matrix for the distance 1 − |correlation|."""
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 
-    if columns.p > MOST_CLUSTERED:
-        raise riata.InputError(
-            f"This variant clusters at most {MOST_CLUSTERED} columns, and X has {columns.p}."
-        )
     if columns.p == 1:
         return np.empty((0, 4))
     correlations = squareform(columns.products(columns.take(slice(None))), checks=False)

@@ -7,14 +7,11 @@ from typing import Protocol
 import numpy as np
 
 import riata
-from riata.arrays import Floats, Matrix
+from riata.arrays import Floats, Matrix, require_room
 from riata_plugins.trex.columns import Columns, Rows
 from riata_plugins.trex.laws import Law
 from riata_plugins.trex.segments import Knot, Segment
 from riata_plugins.trex.virtual import VirtualDummies
-
-#: The most numbers that explicit dummies may hold at once: 16 GB.
-MOST_CELLS = 2 * 10**9
 
 
 class Dummies(Protocol):
@@ -84,11 +81,8 @@ class Supply:
     def check_size(self, multiple: int, experiments: int) -> None:
         """Refuse explicit dummies that would not fit in memory."""
         cells = multiple * self.p * self.n * (experiments if self.keep and not self.permuted else 1)
-        if cells > MOST_CELLS:
-            raise riata.InputError(
-                f"Explicit dummies would take {cells * 8e-9:.0f} GB, and the limit is "
-                f"{MOST_CELLS * 8e-9:.0f}. Use the default normal dummies or strategy='seeded'."
-            )
+        remedy = "Use riata.fit(X, y, 'trex'), whose dummies are virtual, or strategy='seeded'."
+        require_room("Explicit dummies", cells, remedy)
 
     def matrix(self, step: int, k: int, count: int) -> Floats:
         """The n × count dummies that experiment k gains at a step."""

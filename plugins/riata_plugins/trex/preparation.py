@@ -30,6 +30,8 @@ class Setup:
         self, data: riata.Data, settings: RandomExperiments, context: riata.Context
     ) -> None:
         refuse_constraints(data)
+        if settings.grouped or settings.variant == "bt":
+            dependence.check_clusterable(data.X.shape[1])
         self.settings, self.progress, self._bar = settings, context.progress, None
         quiet, scaled = riata.Context(context.rng, context.threads), settings.scaling != "none"
         centred = scaled and data.intercept

@@ -31,8 +31,7 @@ class RawAdaptive(riata.Weighting):
     rescale: bool = False
 
     def __post_init__(self) -> None:
-        counted = isinstance(self.exponents, int) and self.exponents > 0
-        self.require(counted, "exponents", "a positive integer")
+        self.require_count("exponents")
 
     def variants(self, problem: riata.Problem, context: riata.Context) -> list[riata.Problem]:
         coef, problems = context.pilot(self.pilot, problem.data).coef, []

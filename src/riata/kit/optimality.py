@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from riata import stats
-from riata.arrays import Floats
+from riata.arrays import Floats, dense
 from riata.engine.paths import Path
 from riata.engine.problem import Problem
 
@@ -18,7 +18,7 @@ def optimality(problem: Problem, path: Path) -> Floats:
     that it has no units. What rounding the coefficients to float64 explains is not counted.
     """
     data, loss = problem.data, problem.loss
-    X = data.X.astype(float) if isinstance(data.X, np.ndarray) else data.X.toarray()
+    X = dense(data.X)
     used = data.weights > 0
     X, y, shares = X[used], data.y[used], data.weights[used] / data.weights.sum()
     offset = np.zeros(len(y)) if data.offset is None else data.offset[used]

@@ -12,8 +12,6 @@ import numpy as np
 from riata.arrays import Floats
 from riata.errors import InputError
 
-MAX_LAMBDAS = 100_000
-
 
 def refuse(function: str, unsupported: Mapping[str, Any]) -> None:
     """Refuse, by name, the arguments that a call does not take."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from riata.arrays import Floats
 from riata.coding import Coding
+from riata.components import MOST_COUNT
 from riata.engine.data import Data
 from riata.errors import InputError
 from riata.intake import as_data, as_predictors
@@ -57,7 +58,7 @@ def set_up(x: Any, y: Any, call: Mapping[str, Any]) -> Setup:
     net = Net(
         alpha=check.number("alpha", call["alpha"], 0, 1),
         p=p,
-        nlambda=check.count("nlambda", call["nlambda"], 1, check.MAX_LAMBDAS),
+        nlambda=check.count("nlambda", call["nlambda"], 1, MOST_COUNT),
         ratio=ratio_of(call["lambda_min_ratio"]),
         lambdas=None if lambdas is None else -np.sort(-check.numbers("lambda_", lambdas)),
         stops=stops_of(data, call),

@@ -10,6 +10,7 @@ import numpy as np
 
 from riata.arrays import Floats
 from riata.coding import Coding
+from riata.components import MOST_COUNT
 from riata.engine.data import Data
 from riata.engine.paths import Path
 from riata.engine.problem import Problem
@@ -81,7 +82,7 @@ def fitted(function: str, X: Any, y: Any, arguments: Mapping[str, Any]) -> tuple
         alpha=check.number("alpha", call["alpha"], 0, 1),
         preprocess="none" if raw else preprocess,
         dfmax=None if call["dfmax"] is None else check.count("dfmax", call["dfmax"]),
-        nlambda=check.count("nlambda", call["nlambda"], 1, check.MAX_LAMBDAS),
+        nlambda=check.count("nlambda", call["nlambda"], 1, MOST_COUNT),
         ratio=check.number("lambda_min", call["lambda_min"], 0, 1, ends="[)") or 1e-3,
     )
     lambdas = None if call["lambda_"] is None else check.numbers("lambda_", call["lambda_"])

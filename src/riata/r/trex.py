@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riata.arrays import Floats, Indices
-from riata.checks import per_row
+from riata.checks import per_row, require_whole
 from riata.composition import Context
 from riata.errors import InputError, unknown
 from riata.intake import as_data
@@ -194,8 +194,7 @@ def _translated(value: str, argument: str, meanings: dict[str, Any]) -> Any:
 def _run(X: Any, y: Any, chosen: Any, seed: int | None, cores: int | None, verbose: bool) -> Any:
     data, context = as_data(X, y), Context(progress=verbose)
     if cores is not None:
-        if not isinstance(cores, int | np.integer) or cores < 1:
-            raise InputError(f"parallel_max_cores must be a whole number, not {cores!r}.")
+        require_whole("parallel_max_cores", cores, 1)
         context.threads = min(context.threads, int(cores))
     if seed is not None:
         stream.set_seed(seed)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from riata.comparison import Comparison
-from riata.composition import PARTS
+from riata.parts import PARTS
 from riata.report import figures
 from riata.report.items import AVERAGE_NAMES, Item, Section, summary_table
 from riata.report.real import comparison_sections

@@ -14,8 +14,9 @@ import numpy as np
 
 from riata import registry
 from riata.components import Component
-from riata.composition import PARTS, Method
+from riata.composition import Method
 from riata.ingredients import ingredients, is_library
+from riata.parts import PARTS
 
 
 def fingerprint(value: Any) -> Any:

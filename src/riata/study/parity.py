@@ -9,7 +9,8 @@ from typing import Any
 
 from riata import registry
 from riata.components import Component
-from riata.composition import PARTS, Method
+from riata.composition import Method
+from riata.parts import PARTS
 
 
 def parity_status(method: Method) -> str:

@@ -14,12 +14,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from riata import registry
-from riata.composition import PARTS, Context, Method
+from riata.composition import Context, Method
 from riata.engine.data import Data
 from riata.errors import InputError, RiataError
 from riata.parallel import single_blas_thread
+from riata.parts import PARTS
 from riata.study.metrics import score
-from riata.study.scenario import Sample, Scenario, is_whole
+from riata.study.scenario import Sample, Scenario
 
 MAX_FITS = 10**8
 Methods = Sequence[str | Method] | Mapping[str, str | Method]
@@ -141,12 +142,6 @@ def resolved(methods: Methods) -> dict[str, Method]:
         except InputError as error:
             raise InputError(f"methods: {error}") from None
     return found
-
-
-def require_whole(name: str, value: Any, least: int) -> None:
-    """Refuse an argument that is not a whole number of at least some size."""
-    if not is_whole(value) or value < least:
-        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
 
 def _told(error: Exception) -> str:

@@ -15,17 +15,19 @@ import pyarrow as pa
 from tqdm import tqdm
 
 import riata
+from riata.checks import require_whole
 from riata.errors import InputError
 from riata.files import FileName
 from riata.study.fingerprint import fingerprint
 from riata.study.parity import parity_status
-from riata.study.plan import Plan, Task, require_whole
+from riata.study.plan import Plan, Task
 from riata.study.pools import Pool, pool_for
 from riata.study.store import FORMAT, Store
 
 #: The work that is saved at once: long enough to repay a file, and short enough not to be missed.
 BATCH_SECONDS = 0.5
 LEAST_SECONDS = 2e-4  # what a fit costs the runner, however quick the method is
+MOST_JOBS = 1024
 
 
 def execute(
@@ -38,7 +40,7 @@ def execute(
 ) -> tuple[dict[str, Any], pa.Table]:
     """Complete the plan in a folder, or in a temporary one. Returns its manifest and fits."""
     if jobs is not None:
-        require_whole("jobs", jobs, 1)
+        require_whole("jobs", jobs, 1, MOST_JOBS)
         if scheduler is not None:
             raise InputError("Give jobs or scheduler, not both: a cluster has its own workers.")
     manifest = {

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from riata.arrays import Floats, Indices, Mask
+from riata.arrays import Floats, Indices, Mask, require_room
+from riata.checks import is_whole
 from riata.components import Component
 from riata.errors import InputError
 
-MAX_ENTRIES = 2 * 10**9  # of X, which is then 16 GB
 CHOICES = {
     "positions": ("first", "spread", "random"),
     "design": ("independent", "ar1", "equicorrelated", "block"),
@@ -101,8 +101,8 @@ class Scenario(Component):
         for key in ("h", "noise", "outlier_sd", "leverage_sd", "test_rows"):
             self.require((getattr(self, key) or 0) >= 0, key, "at least 0")
         self.require(self.n >= 3, "n", "at least 3")
-        rows = self.n + (self.test_rows or 0)
-        self.require(rows * self.p <= MAX_ENTRIES, "p", f"at most {MAX_ENTRIES:,} / rows")
+        what = f"X with n = {self.n:,}, p = {self.p:,} and {self._test_size:,} test rows"
+        require_room(what, (self.n + self._test_size) * self.p, "Lower n, p or test_rows.")
         self.require(self.generator or len(self.coef) <= self.p, "coef", f"at most {self.p} values")
         self.require(self.snr is None or any(self.coef), "snr", "left out when there is no signal")
         self.require(-(self.design == "ar1") <= self.rho < 1, "rho", "a correlation below 1")
@@ -148,6 +148,10 @@ class Scenario(Component):
             raise InputError(f"{parameter} must be {expected}, not {getattr(self, parameter)!r}.")
 
     @property
+    def _test_size(self) -> int:
+        return (self.n + 1) // 2 if self.test_rows is None else self.test_rows
+
+    @property
     def settings(self) -> dict[str, Any]:
         """n, p and the parameters that shape the data and are not at their defaults."""
         return {
@@ -175,10 +179,9 @@ class Scenario(Component):
         X = self._predictors(self.n, rng)[:, order]
         noise = self.noise if self.snr is None else float(np.sqrt(np.var(X @ coef) / self.snr))
         y, outliers = self._respond(X, coef, noise, rng, contaminate=True)
-        test_rows = math.ceil(self.n / 2) if self.test_rows is None else self.test_rows
-        if not test_rows:
+        if not self._test_size:
             return Sample(X, y, coef, outliers=outliers)
-        X_test = self._predictors(test_rows, rng)[:, order]
+        X_test = self._predictors(self._test_size, rng)[:, order]
         y_test, _ = self._respond(X_test, coef, noise, rng, self.contaminate_test)
         return Sample(X, y, coef, X_test, y_test, outliers)
 
@@ -229,11 +232,6 @@ class Scenario(Component):
             errors[wild] += shift * rng.choice([-1, 1], wild.sum())
         X[bad] = rng.normal(self.leverage_mean, self.leverage_sd, (bad.sum(), self.p))
         return signal + errors, wild | bad
-
-
-def is_whole(value: object) -> bool:
-    """Whether a value is an integer, and not a truth value."""
-    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def _is_finite(value: object) -> bool:

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from riata import registry
-from riata.composition import PARTS, Method
+from riata.composition import Method
 from riata.errors import InputError, unknown
 from riata.files import FileName
+from riata.parts import PARTS
 from riata.study.definition import Study
 from riata.study.scenario import Scenario
 

@@ -7,13 +7,13 @@ from collections.abc import Hashable, Iterable
 
 import pandas as pd
 
+from riata.arrays import BLOCK_CELLS
 from riata.checks import listing, places
 from riata.errors import InputError
 
 #: A number as people decorate it: "<0.05", "1,200", "12 %", "$5", "(3.1)".
 NUMBER_LIKE = re.compile(r"[-+−–<>=≤≥~($€£¥'\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-%)$€£*\s]*")
 MOST_NAMED = 12
-BLOCK_CELLS = 250_000  # looked through at a time, so that no mask is as large as the table
 
 
 class TableError(InputError):
@@ -34,7 +34,7 @@ def words(names: Iterable[Hashable]) -> str:
 
 def check_complete(frame: pd.DataFrame) -> None:
     """Refuse missing cells, by column and row."""
-    step = 1 + BLOCK_CELLS // (1 + len(frame))
+    step = 1 + BLOCK_CELLS // (1 + len(frame))  # so that no mask is as large as the table
     blocks = (frame.iloc[:, start : start + step] for start in range(0, frame.shape[1], step))
     if not any(block.isna().to_numpy().any() for block in blocks):
         return

@@ -17,11 +17,12 @@ from formulaic.errors import DataMismatchWarning, FormulaicError
 from formulaic.parser.algos import tokenize
 from formulaic.parser.types import Factor, Term, Token
 
-from riata.arrays import Matrix
+from riata.arrays import MOST_COPIED, Matrix, require_room
 from riata.checks import as_matrix
 from riata.errors import InputError
 from riata.intake import Predictors
 from riata.tables import faults
+from riata.tables.expansion import check_expansion
 from riata.tables.expressions import Expression
 from riata.tables.frames import as_numbers, as_pandas, check_size, level_codes, levels_of, pick
 
@@ -77,6 +78,7 @@ def _sides(formula: str, frame: pd.DataFrame, reserved: set[str]) -> tuple[Any, 
     tokens = list(tokenize(formula))
     # formulaic lets "- typo" pass, which would leave the column in the model.
     pick(frame, [token.token for token in tokens if _is_column(token)])
+    check_expansion(formula, frame.shape[1])
     parsed = _parsed(formula, list(frame.columns))
     if not all(isinstance(getattr(parsed, side, None), SimpleFormula) for side in ("lhs", "rhs")):
         raise InputError(f"A formula has the form 'response ~ terms', not {formula!r}.")
@@ -120,6 +122,9 @@ def _levels(side: Any, used: pd.DataFrame) -> dict[str, list[str]]:
     counts = {name: used[name].nunique() for name in {*levels, *vouched} & set(used.columns)}
     widths = {str(term): math.prod(counts.get(n, 1) for n in _expanded(term)) for term in side}
     check_size({term: width for term, width in widths.items() if width > 1}, len(used))
+    products = sum(widths[str(term)] for term in side if len(term.factors) > 1)
+    what = f"The formula's {products:,} columns of interactions"
+    require_room(what, products * len(used), "Use fewer, or build X yourself.", MOST_COPIED)
     return levels
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from riata.arrays import Indices, Matrix
+from riata.arrays import MOST_COPIED, Indices, Matrix
 from riata.checks import as_matrix, is_frame, listing, places
 from riata.coding import Positions, as_label
 from riata.errors import InputError
@@ -21,8 +21,6 @@ from riata.tables import faults
 
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 TEXT = {"string", "mixed", "mixed-integer", "categorical"}
-#: The most cells that indicator columns may take: 4 GB.
-MOST_INDICATOR_CELLS = 500_000_000
 
 
 def as_pandas(table: Any) -> pd.DataFrame:
@@ -103,10 +101,10 @@ def levels_of(frame: pd.DataFrame) -> dict[str, list[str]]:
 
 def check_size(widths: dict[str, int], rows: int) -> None:
     """Refuse more indicator columns, counted by column or term, than memory is likely to hold."""
-    if sum(widths.values()) * rows > MOST_INDICATOR_CELLS:
+    if sum(widths.values()) * rows > MOST_COPIED:
         largest = max(widths, key=widths.__getitem__)
         raise faults.TableError(
-            f"Indicators would take over {MOST_INDICATOR_CELLS:,} cells; {largest!r} has "
+            f"Indicators would take over {MOST_COPIED:,} cells; {largest!r} has "
             f"{widths[largest]:,} levels.",
             "Merge levels, drop it, or pass a scipy.sparse X.",
             f"Merge levels, or add --drop {faults.words([largest])}.",

@@ -4,9 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from riata.cli.options import COLUMNS, add_data_options, check_outputs, parse_part, read_data
-
-# Not imported from riata.composition, which would load numpy for --help.
-PARTS = ("loss", "penalty", "weighting", "selector")
+from riata.parts import PARTS
 
 
 def configure(subparsers: Any) -> None:
@@ -100,4 +98,4 @@ def _as_json(fit: Any) -> str:
     from riata.storage import to_json
 
     model = {"coef": fit.coef.to_dict(), "intercept": fit.intercept, "selected": fit.selected}
-    return to_json(model | asdict(fit.report))
+    return to_json(model | asdict(fit.record))

@@ -4,8 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from riata.cli.options import parse_part
-
-KINDS = ("loss", "penalty", "weighting", "selector")
+from riata.parts import PARTS
 
 
 def configure(subparsers: Any) -> None:
@@ -16,13 +15,13 @@ def configure(subparsers: Any) -> None:
 
     new = actions.add_parser("new", help="write a package that works and has tests")
     new.add_argument("folder", metavar="DIR", help="a new folder; riata-foo gives the name foo")
-    new.add_argument("--kind", required=True, choices=KINDS, help="what the package adds")
+    new.add_argument("--kind", required=True, choices=PARTS, help="what the package adds")
     new.set_defaults(run=new_plugin)
 
     check = actions.add_parser("check", help="check an installed component or method")
     check.add_argument("name", metavar="NAME", help="its name in `riata plugin list`")
     check.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="its parameters")
-    check.add_argument("--kind", choices=(*KINDS, "method"), help="if several kinds have the name")
+    check.add_argument("--kind", choices=(*PARTS, "method"), help="if several kinds have the name")
     check.set_defaults(run=check_plugin)
 
 
