@@ -25,7 +25,7 @@ benchmark: .venv/installed-peers
 	$(BIN)/pip install --quiet --no-deps adelie
 	$(BIN)/pip install --quiet ipython
 	R_HOME=$${RENV:-$$PWD/.renv}/lib/R RPY2_PYTHON=$${RENV:-$$PWD/.renv}/bin/python \
-		$(BIN)/python -m parity.benchmarks $(NAMES)
+		$(BIN)/python -m parity.benchmarks $(NAMES) $(if $(DATA),--data '$(DATA)')
 
 stress: .venv/installed-test
 	$(BIN)/python -m tests.engine.hostile 10000

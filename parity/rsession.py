@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 
 class RError(Exception):
@@ -42,18 +43,37 @@ def prepare(code: str, inputs: Mapping[str, Any]) -> Callable[[], float]:
 def evaluate(code: str, inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """The named list that some R code ends in, as float arrays."""
     prepare(code, inputs)()
-    values = _ask("values").items()
-    return {name: np.reshape(entries, shape, order="F") for name, (shape, entries) in values}
+    return _arrays(_ask("values"))
+
+
+def race(limit: float, answer: str) -> tuple[float, dict[str, np.ndarray]]:
+    """The seconds of the prepared code, and then the named list that ``answer`` ends in.
+
+    It raises the errors of ``clock.race``, and leaves R as it was.
+    """
+    reply = _ask("race", limit, answer)
+    if isinstance(reply, BaseException):
+        raise reply
+    return reply[0], _arrays(reply[1])
+
+
+def _arrays(values: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    return {
+        name: np.frombuffer(entries).reshape(shape, order="F")
+        for name, (shape, entries) in values.items()
+    }
 
 
 @cache
 def _worker() -> Any:
     python = os.environ.get("RPY2_PYTHON") or sys.executable
+    folders = filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")])
     worker = subprocess.Popen(
-        [python, "-P", Path(__file__).with_name("rworker.py")],
+        [python, "-P", "-m", "parity.rworker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={"RPY2_CFFI_MODE": "ABI", **os.environ},  # works whichever R rpy2 was built for
+        # The ABI mode works whichever R rpy2 was built for.
+        env={"RPY2_CFFI_MODE": "ABI", **os.environ, "PYTHONPATH": os.pathsep.join(folders)},
     )
     atexit.register(worker.communicate)
     return worker
@@ -78,6 +98,10 @@ def _plain(value: Any) -> Any:
         return None
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
+    if sparse.issparse(value):
+        x = value.tocsc()
+        slots = {"i": x.indices + 1, "p": x.indptr, "x": x.data, "dims": x.shape}
+        return "sparse", x.shape, _plain(slots)
     array = np.asarray(value)
     if kind := {"U": "character", "b": "logical"}.get(array.dtype.kind):
         return kind, array.shape, array.ravel("F").tolist()

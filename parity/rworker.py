@@ -1,7 +1,7 @@
 """R through rpy2, serving pickled requests on standard input.
 
 R has a process of its own: it takes over signals, and often needs a newer C++ library than the
-one NumPy has loaded. So this file imports only rpy2 and the standard library.
+one NumPy has loaded. So this file imports only rpy2, the standard library and the clock.
 """
 
 import array
@@ -12,6 +12,8 @@ import time
 from typing import Any
 
 from rpy2 import rinterface as r
+
+from parity.benchmarks import clock
 
 
 class Session:
@@ -29,12 +31,27 @@ class Session:
     def text(self) -> str:
         return str(self.result[0])
 
-    def values(self) -> dict[str, tuple[list[int], list[float]]]:
-        base = r.baseenv
-        return {
-            str(name): (list(base["dim"](base["as.array"](value))), list(base["as.double"](value)))
-            for name, value in zip(base["names"](self.result), self.result, strict=True)
-        }
+    def values(self) -> dict[str, tuple[list[int], bytearray]]:
+        return from_r(self.result)
+
+    def race(self, limit: float, answer: str) -> Any:
+        evaluate = r.baseenv["eval"]
+        try:
+            return clock.race(
+                lambda: evaluate(self.code, self.scope),
+                limit,
+                lambda _: from_r(evaluate(r.parse(answer), self.scope)),
+            )
+        except (clock.Overtime, clock.PeerError) as error:
+            return error
+
+
+def from_r(named: Any) -> dict[str, tuple[list[int], bytearray]]:
+    base, found = r.baseenv, {}
+    for name, value in zip(base["names"](named), named, strict=True):
+        shape, entries = list(base["dim"](base["as.array"](value))), base["as.double"](value)
+        found[str(name)] = shape, bytearray(entries.memoryview() if len(entries) else b"")
+    return found
 
 
 def to_r(value: Any) -> Any:
@@ -43,6 +60,8 @@ def to_r(value: Any) -> Any:
     if isinstance(value, dict):
         return r.baseenv["list"].rcall([(name, to_r(item)) for name, item in value.items()])
     kind, shape, entries = value
+    if kind == "sparse":
+        return r.baseenv["do.call"](r.evalr("Matrix::sparseMatrix"), to_r(entries))
     if kind == "double":
         vector = r.FloatSexpVector.from_memoryview(memoryview(array.array("d", entries)))
     else:

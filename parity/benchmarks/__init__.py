@@ -1,1 +1,1 @@
-"""Each module here times riata against its peers in ``run()``."""
+"""Each part here times riata in ``run(options)``, which yields rows, cells and notes."""

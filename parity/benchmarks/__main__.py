@@ -1,30 +1,64 @@
-"""Time riata against its peers, warm and on one thread each. Run it on a quiet machine."""
+"""Time riata against its peers, warm and on one thread each. Run it on a quiet machine.
+
+The tables go to standard output as Markdown, and each cell's details to standard error.
+"""
 
 import argparse
 import os
-import pkgutil
+import sys
 from importlib import import_module
+from pathlib import Path
 
-import parity.benchmarks
+from parity.benchmarks.tables import Cell, cells, markdown
+
+PARTS = [
+    *("engine", "r", "breakdown", "trex", "protocol", "study", "own_plugin"),
+    *("peers", "methods", "interfaces", "scaling", "threads", "startup"),
+]
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m parity.benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(PARTS)}")
+    add("--data", type=Path, metavar="DIR", help="the folder of the real sets, as CSV files")
+    add("--limit", type=float, default=5.0, help="seconds for one call on an unusual input")
+    add(
+        "--only",
+        action="append",
+        default=[],
+        metavar="REGEX",
+        help="time only the cells whose 'job, input' has this; if repeated, all of them",
+    )
+    arguments = parser.parse_args()
+    for name in set(arguments.names) - set(PARTS):
+        parser.error(f"Unknown benchmark {name!r}. Choose from: {', '.join(PARTS)}.")
+    if arguments.limit <= 0:
+        parser.error("--limit must be positive.")
+    return arguments
 
 
 def main() -> None:
-    modules = {module.name for module in pkgutil.iter_modules(parity.benchmarks.__path__)}
-    known = sorted(name for name in modules - {"harness"} if not name.startswith("_"))
-    parser = argparse.ArgumentParser(prog="python -m parity.benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
-    names = parser.parse_args().names or known
-    for name in set(names) - set(known):
-        parser.error(f"Unknown benchmark {name!r}. Choose from: {', '.join(known)}.")
+    arguments = parse()
     # NumPy and R read these as they load, so they come before any import of either.
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    from parity.benchmarks.harness import table
+    from parity.benchmarks.harness import Options
+    from parity.benchmarks.inputs import REAL
 
-    for name in names:
-        print(f"\n## {name}\n")
-        for line in table(import_module(f"parity.benchmarks.{name}").run()):
-            print(line, flush=True)
+    options, misses = Options(arguments.only, arguments.limit, arguments.data), []
+    if not options.data:
+        print(f"Skipped, since --data is not given: {', '.join(REAL)}.")
+    elif absent := [name for name in REAL if not (options.data / f"{name}.csv").is_file()]:
+        sys.exit(f"--data: {options.data} has no {absent[0]}.csv.")
+    for name in arguments.names or PARTS:
+        found = []
+        for item in cells(import_module(f"parity.benchmarks.{name}").run(options)):
+            print(f"{name}: {item}", file=sys.stderr, flush=True)
+            found.append(item)
+        print(f"\n## {name}\n", *markdown(found), sep="\n", flush=True)
+        misses += [f"`{name}`: {item}" for item in found if isinstance(item, Cell) and item.missed]
+    print("\n## Missed\n", *markdown(misses or ["None."]), sep="\n")
 
 
 if __name__ == "__main__":

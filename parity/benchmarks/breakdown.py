@@ -12,10 +12,13 @@ import numpy as np
 
 import riata
 from parity import rsession
-from parity.benchmarks.harness import SHAPES, Row, regression, seconds, seconds_in_r
+from parity.benchmarks.harness import Options, seconds, seconds_in_r
+from parity.benchmarks.inputs import SHAPES, regression
+from parity.benchmarks.tables import Row
 from parity.cases.breakdown import BDP, lts_objective, lts_path, pense_objective, pense_path
 from riata.study.scenario import Scenario
 
+DEFAULT = "The default method"
 ALPHA = 0.75
 #: The number of λs and their range. On the wide shape R's own grid takes many minutes.
 GRID = {SHAPES[0]: {"count": 50, "ratio": 1e-3 * ALPHA}, SHAPES[1]: {"count": 3, "ratio": 0.3}}
@@ -44,37 +47,41 @@ def pense_in_r(x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
     return rsession.evaluate(code, {"x": x, "y": y, **GRID[x.shape]})
 
 
-def run() -> Iterator[Row]:
+def lts_fit(x: np.ndarray, y: np.ndarray, level: float) -> riata.Fit:
+    """Sparse LTS at sparseLTS's λ, with its reweighting step."""
+    selector = riata.selector("reweighted", lambdas=[level / 2])
+    return riata.fit(x, y, "sparse_lts", selector=selector, standardize=False, progress=False)
+
+
+def run(options: Options) -> Iterator[Row]:
     for shape in GRID:
-        yield from _rows(shape)
-    small, large = (
-        seconds(partial(riata.fit, *regression(n, 50), progress=False)) for n in (25_000, 100_000)
-    )
-    yield Row(
-        "The default method", (100_000, 50), "4 × itself at n/4", 4 * small, large, target=0.7
-    )
+        yield from _rows(options, shape)
+    if options.shapes(DEFAULT, [(100_000, 50)]):
+        fits = (partial(riata.fit, *regression(n, 50), progress=False) for n in (25_000, 100_000))
+        small, large = map(seconds, fits)
+        yield Row(DEFAULT, (100_000, 50), "4 × itself at n/4", 4 * small, large, target=0.7)
 
 
-def _rows(shape: tuple[int, int]) -> Iterator[Row]:
+def _rows(options: Options, shape: tuple[int, int]) -> Iterator[Row]:
     (x, y), grid = regression(*shape), GRID[shape]
     count = int(grid["count"])
-    theirs = seconds_in_r("glmnet", "glmnet::cv.glmnet(x, y)", x=x, y=y)
-    ours = seconds(lambda: riata.fit(x, y, threads=1))
-    yield Row("The default method", shape, "3 × cv.glmnet", theirs and 3 * theirs, ours, target=1)
+    if options.shapes(DEFAULT, [shape]):
+        theirs = seconds_in_r("glmnet", "glmnet::cv.glmnet(x, y)", x=x, y=y)
+        ours = seconds(lambda: riata.fit(x, y, threads=1))
+        yield Row(DEFAULT, shape, "3 × cv.glmnet", theirs and 3 * theirs, ours, target=1)
 
-    if rsession.version("robustHD"):
+    if options.shapes(work := "Sparse LTS at one λ", [shape]) and rsession.version("robustHD"):
         level = lts_level(x, y)
         theirs = once_in_r("robustHD", LTS, x=x, y=y, level=level)
-        fit = {"selector": riata.selector("reweighted", lambdas=[level / 2]), "standardize": False}
-        ours = seconds(lambda: riata.fit(x, y, "sparse_lts", threads=1, **fit))
-        yield Row("Sparse LTS at one λ", shape, "sparseLTS", theirs, ours, target=5)
+        yield Row(work, shape, "sparseLTS", theirs, seconds(lambda: lts_fit(x, y, level)), target=5)
 
-    if rsession.version("pense"):
+    if options.shapes(work := f"PENSE path, {count} λ", [shape]) and rsession.version("pense"):
         lambdas = pense_in_r(x, y)["lambda"]
         theirs = once_in_r("pense", PENSE, x=x, y=y, **grid)
         ours = seconds(lambda: pense_path(x, y, ALPHA, lambdas))
-        yield Row(f"PENSE path, {count} λ", shape, "pense", theirs, ours, target=20)
+        yield Row(work, shape, "pense", theirs, ours, target=20)
 
+    if options.shapes(work := f"Adaptive PENSE, {count} λ", [shape]) and rsession.version("pense"):
         code = f"pense::adapense_cv({ARGUMENTS}, cv_k = 5)"
         theirs = once_in_r("pense", code, x=x, y=y, **grid)
         ridge, method = riata.method("s_ridge"), riata.method("adaptive_pense")
@@ -84,7 +91,7 @@ def _rows(shape: tuple[int, int]) -> Iterator[Row]:
             selector=method.selector.replace(**grid),
         )
         ours = seconds(lambda: riata.fit(x, y, method, threads=1, progress=False))
-        yield Row(f"Adaptive PENSE, {count} λ", shape, "adapense_cv", theirs, ours, target=20)
+        yield Row(work, shape, "adapense_cv", theirs, ours, target=20)
 
 
 def samples(shape: tuple[int, int], replicates: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -1,6 +1,5 @@
 """riata.path and riata.fit against the peers at their default tolerances, on the same λs."""
 
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -10,39 +9,17 @@ import numpy as np
 
 import riata
 from parity import rsession
-from parity.benchmarks.harness import SHAPES, Row, regression, seconds, seconds_in_r
+from parity.benchmarks.harness import Options, extra_memory, seconds, seconds_in_r
+from parity.benchmarks.inputs import SHAPES, regression
+from parity.benchmarks.rivals import adelie, scikit_learn
+from parity.benchmarks.tables import Cell, Row, size
 
 GAMMA = 1.345
-
-
-def scikit_learn(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray) -> Any:
-    from sklearn.linear_model import lasso_path
-
-    standardised = x - x.mean(axis=0)
-    standardised /= np.sqrt(np.einsum("ij,ij->j", standardised, standardised) / len(x))
-    return lasso_path(standardised, y - y.mean(), alphas=lambdas, copy_X=False)
-
-
-def adelie(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray) -> Any:
-    import adelie as ad
-
-    standardised = ad.matrix.standardize(ad.matrix.dense(x))
-    glm = ad.glm.gaussian(y)
-    return ad.grpnet(standardised, glm, lmda_path=lambdas, early_exit=False, progress_bar=False)
 
 
 def grid(call: str, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The λs of an R call."""
     return np.ravel(rsession.evaluate(f"list(grid = {call}$lambda)", {"x": x, "y": y})["grid"])
-
-
-def extra_memory(work: Callable[[], Any]) -> int:
-    """The peak of a call's allocations, in bytes. The engine allocates only through NumPy."""
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def gaussian_path(x: np.ndarray, y: np.ndarray) -> tuple[Callable[[], Any], dict[str, Any]]:
@@ -84,17 +61,17 @@ WORK = [
 ]
 
 
-def run() -> Iterator[Row]:
-    memory = []
+def run(options: Options) -> Iterator[Row | Cell | str]:
+    if not all(map(rsession.version, ("glmnet", "hqreg"))):
+        yield "Skipped: the λs come from glmnet and hqreg, which are not both installed."
+        return
     for work, prepare, target, mean_target in WORK:
-        for shape in SHAPES:
+        for shape in options.shapes(work, SHAPES):
             x, y = regression(*shape)
             ours, peers = prepare(x, y)
             time = seconds(ours)
             for peer, theirs in peers.items():
                 yield Row(work, shape, peer, theirs, time, target, mean_target)
             if shape in SHAPES[2:]:
-                memory.append(
-                    f"{work}, {shape[0]} × {shape[1]}: {extra_memory(ours) / x.nbytes:.2f}"
-                )
-    print("\nPeak extra memory, in copies of X:", *memory, "", sep="\n")
+                copies = f"{extra_memory(ours) / x.nbytes:.2f}"
+                yield Cell("Peak extra memory, in copies of X", {"Work": work}, size(shape), copies)

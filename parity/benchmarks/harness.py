@@ -1,86 +1,117 @@
-"""Timing riata and a peer side by side."""
+"""What to time, and how: warm, as the shortest of repeated calls."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+import re
+import signal
+import sys
+import tracemalloc
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import geometric_mean
-from timeit import timeit
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import numpy as np
-from scipy.signal import lfilter
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
+import riata
 from parity import rsession
+from parity.benchmarks.clock import Overtime, shortest, timed
+from parity.benchmarks.tables import Shape, duration, size
 
-SHAPES = [(100, 30), (200, 1000), (5000, 500), (500, 20000)]
 BUDGET = 1.0  # seconds of repeats for each side of a row
 
 
 @dataclass(frozen=True)
-class Row:
-    """Seconds on both sides for one piece of work, and the ratio that riata should reach."""
+class Options:
+    """The command's options."""
 
-    work: str
-    shape: tuple[int, int]
-    peer: str
-    #: None if the peer is not installed.
-    theirs: float | None
-    ours: float
-    target: float
-    #: The target for the geometric mean over the rows of this work and peer, if there is one.
-    mean_target: float | None = None
+    #: Regular expressions, which must all be found in a cell's job and input.
+    only: Sequence[str] = ()
+    limit: float = 5.0
+    data: Path | None = None
+
+    def wants(self, job: str, name: str = "") -> bool:
+        return all(re.search(text, f"{job}, {name}", re.IGNORECASE) for text in self.only)
+
+    def shapes(self, job: str, shapes: Iterable[Shape]) -> list[Shape]:
+        return [
+            shape for shape in shapes if self.wants(job, f"{shape[0]}x{shape[1]}, {size(shape)}")
+        ]
 
 
-def regression(n: int, p: int) -> tuple[np.ndarray, np.ndarray]:
-    """X in R's layout, and y with 10% of its errors N(2, 5²).
+class Timing(NamedTuple):
+    """A call's seconds and result, or else what happened to it."""
 
-    Small shapes have independent columns and 4 signals; large ones AR(1) 0.5 columns and 20.
-    """
-    rng = np.random.default_rng(0)
-    X, coef = rng.standard_normal((p, n)), np.zeros(p)
-    if n * p > 1_000_000:
-        X = lfilter([np.sqrt(0.75)], [1, -0.5], X, axis=0)
-        coef[np.linspace(0, p - 1, 20).astype(int)] = np.tile([0.5, 1, 1.5, 2], 5)
-    else:
-        coef[:4] = 0.5, 1, 1.5, 2
-    noise = np.where(rng.random(n) < 0.1, rng.normal(2, 5, n), rng.standard_normal(n))
-    return np.asfortranarray(X.T), coef @ X + noise
+    seconds: float | None = None
+    result: Any = None
+    outcome: str = ""
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return self.outcome or duration(self.seconds)
+
+    @property
+    def missed(self) -> bool:
+        return self.outcome not in ("", "refused")
+
+
+def attempt(work: Callable[[], Any], limit: float) -> Timing:
+    """Time a call of riata's, which may be refused, fail or pass the limit."""
+    previous = signal.signal(signal.SIGALRM, _interrupt)
+    try:
+        first, result = _warm(work, limit)
+        return Timing(shortest(first, lambda: timed(work)[0]), result)
+    except Overtime:
+        return Timing(outcome=f"> {limit:.3g} s")
+    except Exception as error:
+        outcome = "refused" if isinstance(error, riata.InputError) else "failed"
+        return Timing(outcome=outcome, reason=f"{type(error).__name__}: {gist(error)}")
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
+def _interrupt(*_: Any) -> None:
+    if not global_compiler_lock.is_locked():  # else the next tick will, with the work kept
+        raise Overtime
+
+
+def _warm(work: Callable[[], Any], limit: float) -> tuple[float, Any]:
+    """The first call that has nothing to import, compile or load from numba's cache."""
+    while True:
+        modules = len(sys.modules)
+        with event.install_recorder("numba:compiler_lock") as compiled:
+            try:
+                found = timed(work, limit)
+            except Overtime:
+                if not compiled.buffer:
+                    raise
+        if not compiled.buffer and len(sys.modules) == modules:
+            return found
+
+
+def gist(error: BaseException) -> str:
+    """An error's message on one short line."""
+    return " ".join(str(error).split())[:160]
 
 
 def seconds(work: Callable[[], Any]) -> float:
     """The warm time of a Python call."""
-    return _shortest(lambda: timeit(work, "gc.enable()", number=1))
+    return _after_one(lambda: timed(work)[0])
 
 
 def seconds_in_r(package: str, code: str, **inputs: Any) -> float | None:
     """The warm time of some R code, apart from copying its inputs. None without the package."""
-    return _shortest(rsession.prepare(code, inputs)) if rsession.version(package) else None
+    return _after_one(rsession.prepare(code, inputs)) if rsession.version(package) else None
 
 
-def _shortest(timed: Callable[[], float]) -> float:
-    times = [timed(), timed()]  # the first run may compile or load
-    while sum(times[1:]) < BUDGET and len(times) < 200:
-        times.append(timed())
-    return min(times)
+def _after_one(run: Callable[[], float]) -> float:
+    run()  # it may compile or load
+    return shortest(run(), run, BUDGET)
 
 
-def table(rows: Iterable[Row]) -> Iterable[str]:
-    """The lines of a Markdown table of ratios against targets, each as soon as it is measured."""
-    yield "| Work | n × p | Peer | Peer (s) | riata (s) | Ratio | Target | |"
-    yield "|---|---|---|--:|--:|--:|--:|---|"
-    ratios = defaultdict(list)
-    for row in rows:
-        start = f"| {row.work} | {row.shape[0]} × {row.shape[1]} | {row.peer} |"
-        if row.theirs is None:
-            yield f"{start} | {row.ours:.3g} | | {row.target:g} | peer not installed |"
-            continue
-        ratio = row.theirs / row.ours
-        yield f"{start} {row.theirs:.3g} | {row.ours:.3g} | {_verdict(ratio, row.target)}"
-        if row.mean_target is not None:
-            ratios[row.work, row.peer, row.mean_target].append(ratio)
-    for (work, peer, target), found in ratios.items():
-        yield f"| {work} | geometric mean | {peer} | | | {_verdict(geometric_mean(found), target)}"
-
-
-def _verdict(ratio: float, target: float) -> str:
-    return f"{ratio:.1f} | {target:g} | {'met' if ratio >= target else 'MISSED'} |"
+def extra_memory(work: Callable[[], Any]) -> int:
+    """The peak of a call's allocations, in bytes. The engine allocates only through NumPy."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak

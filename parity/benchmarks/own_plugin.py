@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import riata
-from parity.benchmarks.harness import SHAPES, Row, regression, seconds
+from parity.benchmarks.harness import Options, seconds
+from parity.benchmarks.inputs import SHAPES, regression
+from parity.benchmarks.tables import Row
 
 
 @riata.loss_kernel
@@ -21,9 +23,10 @@ class OwnHuber(riata.Loss):
     delta: float = 1.345
 
 
-def run() -> Iterator[Row]:
-    for shape in SHAPES:
+def run(options: Options) -> Iterator[Row]:
+    work = "A user's Huber path"
+    for shape in options.shapes(work, SHAPES):
         path = partial(riata.path, *regression(*shape))
         built_in = seconds(partial(path, loss=riata.loss("huber", delta=1.345)))
         own = seconds(partial(path, loss=OwnHuber()))
-        yield Row("A user's Huber path", shape, "built-in loss", built_in, own, target=1 / 3)
+        yield Row(work, shape, "built-in loss", built_in, own, target=1 / 3)

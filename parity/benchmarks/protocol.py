@@ -9,7 +9,9 @@ from functools import partial
 
 import riata
 from parity import rsession
-from parity.benchmarks.harness import Row, regression, seconds
+from parity.benchmarks.harness import Options, seconds
+from parity.benchmarks.inputs import regression
+from parity.benchmarks.tables import Row
 from riata_plugins.methods.multach import GRID, study_2021
 
 #: The shape, the number of exponents, and the targets for Huber and LAD.
@@ -24,13 +26,16 @@ SEARCH = """
     list(errors = errors)"""
 
 
-def run() -> Iterator[Row]:
+def run(options: Options) -> Iterator[Row]:
     for shape, exponents, targets in WORK:
         x, y = regression(*shape)
         methods = {method.name: method for method in study_2021(exponents)}
         for label, loss, target in zip(
             ("Huber", "LAD"), ("huber", "quantile"), targets, strict=True
         ):
+            work = f"Adaptive {label} lasso, {exponents} exponents"
+            if not options.shapes(work, [shape]):
+                continue
             method, theirs = methods[f"multach2021_adaptive_{label.lower()}_lasso"], None
             if rsession.version("hqreg") and rsession.version("glmnet"):
                 rsession.prepare('loadNamespace("glmnet"); loadNamespace("hqreg")', {})()
@@ -43,5 +48,4 @@ def run() -> Iterator[Row]:
                 }
                 theirs = rsession.prepare(SEARCH, inputs)()
             ours = seconds(partial(riata.fit, x, y, method, threads=1, progress=False))
-            work = f"Adaptive {label} lasso, {exponents} exponents"
             yield Row(work, shape, "cv.hqreg", theirs, ours, target)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-from scipy.special import expit
-
-from parity.benchmarks.harness import SHAPES, Row, regression, seconds, seconds_in_r
+from parity.benchmarks.harness import Options, seconds, seconds_in_r
+from parity.benchmarks.inputs import SHAPES, regression, response
+from parity.benchmarks.tables import Row
 from riata import r
 
 STEPS = {"init": "ridge", "alphas": 0.5, "nsteps": 10}
@@ -22,20 +21,12 @@ WORK = [
 ]
 
 
-def response(y: np.ndarray, family: str | None) -> np.ndarray:
-    """Classes or counts whose link follows y."""
-    rng, signal = np.random.default_rng(1), (y - y.mean()) / y.std()
-    if family == "binomial":
-        return rng.binomial(1, expit(2 * signal)).astype(float)
-    return rng.poisson(np.exp(signal / 2)).astype(float) if family == "poisson" else y
-
-
-def run() -> Iterator[Row]:
+def run(options: Options) -> Iterator[Row]:
     for work, function, arguments, target, mean_target in WORK:
         package, name = function.split("::")
         ours = getattr(r, name.replace(".", "_"))
         code = f"set.seed(1); do.call({function}, c(list(quote(x), quote(y)), arguments))"
-        for shape in SHAPES[: 2 if package == "msaenet" else None]:
+        for shape in options.shapes(work, SHAPES[: 2 if package == "msaenet" else None]):
             x, y = regression(*shape)
             y = response(y, arguments.get("family"))
             theirs = seconds_in_r(package, code, x=x, y=y, arguments=arguments)

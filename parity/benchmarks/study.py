@@ -12,9 +12,12 @@ import numpy as np
 
 import riata
 from parity import rsession
-from parity.benchmarks.harness import Row, regression, seconds
+from parity.benchmarks.harness import Options, seconds
+from parity.benchmarks.inputs import regression
+from parity.benchmarks.tables import Row
 from riata_plugins.methods.multach import GRID, study_2021
 
+WORKERS, DATA_SET = "2112 fits on two workers", "One data set, nine methods"
 PLAIN = "for (alpha in c(1, 0.5, 0)) glmnet::cv.glmnet(x, y, alpha = alpha, lambda = grid)"
 ADAPTIVE = """
     b <- as.numeric(coef(glmnet::glmnet(x, y, alpha = 0, lambda = 1)))[-1]
@@ -33,7 +36,7 @@ def workers() -> Row:
     study = riata.study.load("multach2021")
     run = partial(study.run, where={"group": "distributions"}, replicates=8, progress=False)
     one, two = (timeit(partial(run, jobs=jobs), number=1) for jobs in (1, 2))
-    return Row("2112 fits on two workers", (100, 30), "one worker", one, two, target=1.8)
+    return Row(WORKERS, (100, 30), "one worker", one, two, target=1.8)
 
 
 def data_set(shape: tuple[int, int]) -> Row:
@@ -45,9 +48,10 @@ def data_set(shape: tuple[int, int]) -> Row:
         rsession.prepare('for (name in c("hqreg", "msaenet")) loadNamespace(name)', {})()
         inputs = {"x": x, "y": y, "grid": np.flip(GRID)}
         theirs = rsession.prepare(PLAIN, inputs)() + rsession.prepare(ADAPTIVE, inputs)() * 10 / 3
-    return Row("One data set, nine methods", shape, "R", theirs, ours, target=2)
+    return Row(DATA_SET, shape, "R", theirs, ours, target=2)
 
 
-def run() -> Iterator[Row]:
-    yield workers()
-    yield from map(data_set, [(100, 8), (100, 30), (200, 1000)])
+def run(options: Options) -> Iterator[Row]:
+    if options.wants(WORKERS):
+        yield workers()
+    yield from map(data_set, options.shapes(DATA_SET, [(100, 8), (100, 30), (200, 1000)]))

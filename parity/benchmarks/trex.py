@@ -20,7 +20,8 @@ from scipy.signal import lfilter
 
 import riata
 from parity import rsession
-from parity.benchmarks.harness import Row, seconds, table
+from parity.benchmarks.harness import Options, seconds
+from parity.benchmarks.tables import Row, cells, markdown
 from riata.r.trex import trex, trex_fdp, trex_tpp
 
 PLAIN = {"protection": "none"}
@@ -123,8 +124,8 @@ def rates(trials, designs=RATES, **settings) -> Iterator[str]:
     yield "|---|--:|--:|--:|---|"
     for name, (design, least) in designs.items():
         (fdr, tpr), errors = error_rates(trials, design, settings)
-        cells = f"{fdr:.3f} ± {errors[0]:.3f} | {tpr:.2f} ± {errors[1]:.2f} | {least or ''}"
-        yield f"| {name} | {cells} | {'met' if fdr <= 0.1 and tpr >= least else 'MISSED'} |"
+        figures = f"{fdr:.3f} ± {errors[0]:.3f} | {tpr:.2f} ± {errors[1]:.2f} | {least or ''}"
+        yield f"| {name} | {figures} | {'met' if fdr <= 0.1 and tpr >= least else 'MISSED'} |"
 
 
 def published(trials, virtual=True, rows=PUBLISHED) -> Iterator[str]:
@@ -135,17 +136,19 @@ def published(trials, virtual=True, rows=PUBLISHED) -> Iterator[str]:
         ours, _ = error_rates(trials, {"snr": snr}, PLAIN | settings | {"virtual": virtual})
         spreads = np.array([0.12 if settings["fdr"] > 0.1 else 0.08, 0.2 if snr <= 1 else 0.05])
         allowed = 3 * spreads * np.sqrt(1 / trials + 1 / their_trials)
-        cells = " | ".join(f"{fdr:.3f} / {tpr:.3f}" for fdr, tpr in (theirs, ours, allowed))
+        figures = " | ".join(f"{fdr:.3f} / {tpr:.3f}" for fdr, tpr in (theirs, ours, allowed))
         verdict = "met" if (np.abs(ours - theirs) <= allowed).all() else "MISSED"
         given = ", ".join(f"{name}={value}" for name, value in settings.items())
-        yield f"| {given} | {snr} | {cells} | {verdict} |"
+        yield f"| {given} | {snr} | {figures} | {verdict} |"
 
 
-def run(data_sets=10) -> Iterator[Row]:
+def run(options: Options, data_sets=10) -> Iterator[Row]:
     """Geometric means over data sets. R and ``riata.r.trex`` run once on each, from one seed."""
     has_r = rsession.version("TRexSelector")
     trex(*simulate(0, 50, 20)[:2], verbose=False)
     for p, target in (1000, 30), (5000, 75):
+        if not options.shapes("T-Rex", [(300, p)]):
+            continue
         times = []
         for seed in range(data_sets):
             X, y, _ = simulate(seed, p=p)
@@ -193,7 +196,7 @@ def main() -> None:
         "further": partial(rates, designs=FURTHER),
         "published": published,
         "explicit": partial(published, virtual=False),
-        "speed": lambda _: table(run()),
+        "speed": lambda _: markdown(cells(run(Options()))),
         "genome": lambda _: genome(),
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

@@ -1,0 +1,90 @@
+"""The data that is timed: the four usual shapes, inputs unlike them, and real sets."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.signal import lfilter
+from scipy.special import expit
+
+from parity.benchmarks.harness import Options
+
+SHAPES = [(100, 30), (200, 1000), (5000, 500), (500, 20000)]
+REAL = ("prostate", "diabetes", "barro", "topgear_numeric", "riboflavin")
+Sample = tuple[Any, np.ndarray]
+
+
+def regression(n: int, p: int) -> Sample:
+    """X in R's layout, and y with 10% of its errors N(2, 5²).
+
+    Small shapes have independent columns and 4 signals; large ones AR(1) 0.5 columns and 20.
+    """
+    rng = np.random.default_rng(0)
+    X, coef = rng.standard_normal((p, n)), np.zeros(p)
+    if n * p > 1_000_000:
+        X = lfilter([np.sqrt(0.75)], [1, -0.5], X, axis=0)
+        coef[np.linspace(0, p - 1, 20).astype(int)] = np.tile([0.5, 1, 1.5, 2], 5)
+    else:
+        coef[:4] = 0.5, 1, 1.5, 2
+    noise = np.where(rng.random(n) < 0.1, rng.normal(2, 5, n), rng.standard_normal(n))
+    return np.asfortranarray(X.T), coef @ X + noise
+
+
+def response(y: np.ndarray, family: str | None) -> np.ndarray:
+    """Classes or counts whose link follows y."""
+    rng, signal = np.random.default_rng(1), (y - y.mean()) / y.std()
+    if family == "binomial":
+        return rng.binomial(1, expit(2 * signal)).astype(float)
+    return rng.poisson(np.exp(signal / 2)).astype(float) if family == "poisson" else y
+
+
+def normal(n: int, p: int, rho: float = 0.0) -> np.ndarray:
+    rng = np.random.default_rng(1)
+    return np.sqrt(1 - rho) * rng.normal(size=(n, p)) + np.sqrt(rho) * rng.normal(size=(n, 1))
+
+
+def thinned(n: int, p: int, density: float) -> sparse.csc_matrix:
+    return sparse.csc_matrix(normal(n, p) * (np.random.default_rng(3).random((n, p)) < density))
+
+
+DESIGNS: dict[str, Callable[[], Any]] = {
+    "tiny": lambda: normal(25, 8),
+    "Likert": lambda: np.clip(np.round(normal(600, 64, 0.3)), -2, 2) + 3,
+    "square": lambda: normal(300, 300),
+    "correlated": lambda: normal(200, 100, 0.95),
+    "dummies": lambda: (normal(1000, 200) > 2.2).astype(float),
+    "tall": lambda: normal(200_000, 50),
+    "wide": lambda: normal(100, 100_000),
+    "sparse": lambda: thinned(2000, 5000, 0.01),
+}
+
+
+def dense(x: Any) -> np.ndarray:
+    return x.toarray() if sparse.issparse(x) else x
+
+
+def simulated(design: Callable[[], Any]) -> Sample:
+    """X, in C order if dense, and y with five signals and t₃ errors."""
+    x = design()
+    signals, noise = dense(x[:, :5]), np.random.default_rng(2).standard_t(3, x.shape[0])
+    return x, signals @ ([2, -1.5, 1, 1, -0.5] / signals.std(axis=0)) + noise
+
+
+def real(file: Path) -> Sample:
+    """The numeric columns of a CSV file, with the response first."""
+    table = pd.read_csv(file).select_dtypes("number").to_numpy(float)
+    return table[:, 1:].copy(), table[:, 0].copy()
+
+
+def samples(options: Options, jobs: Iterable[str]) -> Iterator[tuple[str, Sample, list[str]]]:
+    """Each input on which a job is wanted: its name, its data and those jobs."""
+    sources = {name: partial(simulated, design) for name, design in DESIGNS.items()}
+    if options.data:
+        sources |= {name: partial(real, options.data / f"{name}.csv") for name in REAL}
+    for name, source in sources.items():
+        if wanted := [job for job in jobs if options.wants(job, name)]:
+            yield name, source(), wanted
