@@ -24,6 +24,7 @@ nav:
   - writing-a-plugin.md
   - parity.md
   - performance.md
+  - limits.md
   - architecture.md
   - api.md
 

@@ -1,5 +1,6 @@
-"""The manual's examples run, and its generated page is current."""
+"""The manual's examples run, and the pages that list things are current."""
 
+import pkgutil
 import re
 import runpy
 import sys
@@ -42,3 +43,11 @@ def test_table_of_methods_is_current():
     script = runpy.run_path(str(ROOT / "docs" / "write_methods.py"))
     current = script["PAGE"].read_text("utf-8") == script["page"]()
     assert current, "Run: python docs/write_methods.py"
+
+
+@pytest.mark.parametrize("package", ["src/riata", "plugins/riata_plugins"])
+def test_architecture_names_every_module(package):
+    table = (ROOT / "docs" / "architecture.md").read_text("utf-8").split(f"| In `{package}`")[1]
+    places = " ".join(re.findall(r"^\| (`.*?) \|", table.partition("\n\n")[0], re.MULTILINE))
+    modules = {module.name for module in pkgutil.iter_modules([str(ROOT / package)])}
+    assert set(re.findall(r"\w+", places)) == modules - {"_public"}

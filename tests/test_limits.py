@@ -46,6 +46,7 @@ REQUESTS = {
     "':' multiplies out": lambda: riata.fit_formula("x0 ~ .:.:.:.", table(9, 100)),
     "columns of interactions": lambda: riata.fit_formula("x0 ~ (.)**3", table(140_000, 31)),
     "Lower n, p or test_rows": lambda: Scenario(n=HUGE),
+    "p = 1,000,000,000": lambda: Scenario(p=HUGE),
     "fits. The limit": lambda: study(replicates=HUGE),
     "jobs must": lambda: study(jobs=HUGE),
     "nlambda must": lambda: riata.r.glmnet(*scattered(9, 3), nlambda=HUGE),

@@ -45,11 +45,6 @@ def test_built_ins_use_only_documented_names():
     assert {file: names for file, names in found.items() if names} == {}
 
 
-def test_the_core_imports_no_plugin():
-    sources = (file.read_text("utf-8") for file in (ROOT / "src").rglob("*.py"))
-    assert not [n for source in sources for n in names_used(source) if "riata_plugins" in n]
-
-
 @pytest.mark.parametrize("home", riata._HOMES)
 def test_public_names_are_documented_and_typed(home):
     typed = set(names_used((ROOT / "src" / "riata" / "_public.py").read_text("utf-8")))

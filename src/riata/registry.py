@@ -5,7 +5,7 @@ from __future__ import annotations
 import pkgutil
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -89,11 +89,15 @@ class Registry:
         """The one claim to a name."""
         claims = self.claims[kind].get(name)
         if not claims:
-            broken = [f" Plugin {p} failed to load ({why})." for p, why in self.failures.items()]
-            raise InputError(f"{unknown(kind, name, self.claims[kind])}{''.join(broken)}")
+            raise self.missing(kind, name, self.claims[kind])
         if len(claims) > 1:
             raise _clash(claims)
         return claims[0]
+
+    def missing(self, what: str, name: str, known: Iterable[str]) -> InputError:
+        """The error for an unknown name, which a plugin that failed to load may have held."""
+        broken = [f" Plugin {p} failed to load ({why})." for p, why in self.failures.items()]
+        return InputError(f"{unknown(what, name, known)}{''.join(broken)}")
 
 
 def _checked(component: Any, kind: str | None = None) -> Component:

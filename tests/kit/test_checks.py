@@ -118,7 +118,7 @@ BROKEN = [
         "FromHuber",
     ),
     (variant(Squared, path=unsolved), "optimality", "misses the optimality conditions"),
-    (variant(ElasticNet, variants=riata.Penalty.variants), "response units", "riata_plugins.scales"),
+    (variant(ElasticNet, variants=riata.Penalty.variants), "response units", "plugins.scales"),
     (weighting(lambda p: []), "runs", "no problem"),
     (weighting(lambda p: [p, p]), "runs", "problem.tuned"),
     (weighting(lambda p: 1 / 0), "runs", r"ZeroDivisionError.*test_checks.py, line \d+"),

@@ -95,7 +95,7 @@ def test_label_does_not_depend_on_spelling():
     [
         {"n": 2.5},
         {"n": True},
-        {"p": 10**9},
+        {"p": 0},
         {"coef": [1] * 31},
         {"coef": "1"},
         {"design": "toeplitz"},

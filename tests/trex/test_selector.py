@@ -1,6 +1,7 @@
 """The selectors as users call them."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy import sparse
 import riata
 from parity.benchmarks.trex import PLAIN, simulate
 from parity.cases.trex import data
+from riata.arrays import require_room
 from riata.r.random import Stream, rnorm, set_seed
 from riata.r.trex import FDP, TPP, screen_trex, trex, trex_fdp, trex_tpp
 from riata_plugins.selectors.trex import STRATEGIES
@@ -173,7 +175,7 @@ def test_what_cannot_be_honoured_is_refused(options, message):
 
 
 def test_too_many_explicit_dummies_are_refused(monkeypatch):
-    monkeypatch.setattr(dummies, "MOST_CELLS", 100_000)
+    monkeypatch.setattr(dummies, "require_room", partial(require_room, most=100_000))
     with pytest.raises(riata.InputError, match="seeded"):
         fit(dummies="uniform")
     assert len(fit(dummies="uniform", strategy="seeded").selected) >= 5

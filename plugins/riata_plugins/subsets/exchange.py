@@ -14,6 +14,8 @@ JITTER = 1e-11
 #: A fit that leaves less than this share of the variance of y is exact.
 EXACT = 1e-9
 FIRST_SHORTLIST = 24
+#: The most cells of a sparse X that are filled in merely to save time.
+MOST_FILLED = 1 << 24
 
 
 def price_list(problem: riata.Problem, count: int) -> Floats:
@@ -118,7 +120,9 @@ def best_subset(problem: riata.Problem, path: riata.Path | None = None) -> Subse
     """
     forced = np.flatnonzero((problem.data.factors == 0) & (problem.design.scale > 0))
     length, rows = FIRST_SHORTLIST, stats.effective_rows(problem.data.weights)
-    if rows > 20 * len(problem.scales):  # passes over the rows are the cost, so make only one
+    X = problem.data.X
+    copyable = isinstance(X, np.ndarray) or X.shape[0] * X.shape[1] <= MOST_FILLED
+    if copyable and rows > 20 * len(problem.scales):  # passes over rows are the cost, so make one
         length = len(problem.scales) + 1
     lambdas = problem.grid(40, 1e-5) if path is None else path.lambdas
     while True:

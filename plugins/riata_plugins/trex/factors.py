@@ -7,7 +7,7 @@ that depend on X alone out of X and y leaves a linear model with the same coeffi
 import numpy as np
 from scipy.linalg import eigh
 
-from riata.arrays import Floats
+from riata.arrays import MOST_COPIED, Floats
 from riata_plugins.trex.columns import Columns
 
 SAMPLED_COLUMNS = 2000
@@ -18,7 +18,8 @@ FEWEST_COLUMNS = 50
 
 def common_factors(columns: Columns) -> Floats:
     """The shared components of evenly spaced columns."""
-    return shared_components(columns.take(slice(None, None, -(-columns.p // SAMPLED_COLUMNS))))
+    count = max(min(SAMPLED_COLUMNS, MOST_COPIED // columns.n), FEWEST_COLUMNS)
+    return shared_components(columns.take(slice(None, None, -(-columns.p // count))))
 
 
 def shared_components(values: Floats) -> Floats:

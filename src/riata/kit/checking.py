@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from riata import registry
 from riata.components import Component
-from riata.errors import InputError, PluginError, RiataError, unknown
+from riata.errors import InputError, PluginError, RiataError
 from riata.kit import behaviour, formulas, solutions
 from riata.kit.trial import Inapplicable, Trial
 
@@ -84,8 +84,7 @@ def kind_of(name: str) -> str:
         raise InputError(f"{name} is a {' and a '.join(parts)}. Say which kind is meant.")
     if not kinds:
         known = {known for claims in plugins.claims.values() for known in claims}
-        broken = [f" Plugin {p} failed to load ({why})." for p, why in plugins.failures.items()]
-        raise InputError(f"{unknown('component', name, known)}{''.join(broken)}")
+        raise plugins.missing("component", name, known)
     return kinds[0]
 
 
