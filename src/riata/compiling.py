@@ -71,5 +71,5 @@ def cached(compiled: Any) -> Any:
 def folder_stamp(filename: str) -> str:
     """A suffix that changes with the compiled sources beside a file."""
     sources = [file.read_bytes() for file in sorted(Path(filename).parent.glob("*.py"))]
-    compiled = [text for text in sources if b"jit" in text or b"@inner" in text]
+    compiled = [text for text in sources if b"jit" in text or b"@inner" in text or b"@record" in text]
     return "_" + hashlib.sha256(b"".join(compiled)).hexdigest()[:8]

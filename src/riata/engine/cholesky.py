@@ -9,7 +9,8 @@ import numpy as np
 from riata.arrays import Floats, Indices
 from riata.engine import blas
 from riata.engine.columns import Columns
-from riata.engine.native import inner, record
+from riata.engine.native import inner
+from riata.engine.records import record
 
 #: Keeps a singular Hessian invertible. The step then runs along its null space.
 DAMPING = 1e-13

@@ -8,7 +8,7 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.engine.blas import add_scaled, clear, dot
-from riata.engine.native import record
+from riata.engine.records import record
 
 #: With no more usable columns than this, screening costs more than it saves.
 UNSCREENED = 64

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riata.arrays import Floats, Indices
-from riata.engine.native import record
+from riata.engine.records import record
 from riata.engine.state import LossTerm, Point
 
 

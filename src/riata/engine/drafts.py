@@ -18,6 +18,9 @@ TESTED = [(0, 68)]
 class _Draft(JITCodeLibrary):
     """A library that can be linked into another, and nothing else."""
 
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def _optimize_final_module(self) -> None:
         pass
 

@@ -9,7 +9,7 @@ import numpy as np
 from riata.arrays import Floats, Indices
 from riata.engine import blas
 from riata.engine.columns import Columns
-from riata.engine.native import record
+from riata.engine.records import record
 
 #: A solve ends when the residual has shrunk by this factor, or after this many products. Newton's
 #: method asks again for whatever is missing.

@@ -1,56 +1,26 @@
-"""The engine's glue to numba: calls by address, and records with compiled methods."""
+"""The engine's glue to numba: inner functions, and calls by address."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from functools import wraps
-from inspect import isfunction, signature
 from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload_method, register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from riata.compiling import OPTIONS
 from riata.engine.drafts import DRAFTING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
 
 KERNEL_SIGNATURE = types.float64(types.intp, *[types.CPointer(types.float64)] * 6)
 # Python allocates all the memory, so the engine needs no reference counts.
 ENGINE_OPTIONS = OPTIONS | DRAFTING | {"_nrt": False}
 
-_methods: dict[str, dict[type, Callable[..., Any]]] = defaultdict(dict)
-
-
-def _options(function: Callable[..., Any]) -> dict[str, Any]:
-    """A call copies its records word by word. For a point, that costs more than a small step."""
-    return ENGINE_OPTIONS | {"forceinline": "point" in signature(function).parameters}
-
 
 def inner(function: Function) -> Function:
     """A function that compiled code may call."""
-    return register_jitable(**_options(function))(function)
-
-
-def record(cls: Class) -> Class:
-    """Let compiled code call a NamedTuple's methods. Callers compile once per class they meet.
-
-    Methods of one name must have the same arguments in every record.
-    """
-    for name, method in vars(cls).items():
-        if isfunction(method) and not name.startswith("_"):
-            if name not in _methods:
-                untyped(overload_method)(
-                    types.BaseNamedTuple, name, jit_options=_options(method), strict=False
-                )(wraps(method)(_chooser(_methods[name])))
-            _methods[name][cls] = method
-    return cls
-
-
-def _chooser(by_class: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
-    return lambda self, *arguments: by_class.get(self.instance_class)
+    return register_jitable(**ENGINE_OPTIONS)(function)
 
 
 def untyped(decorator: Any) -> Any:

@@ -18,7 +18,8 @@ from riata.engine.cholesky import Cholesky
 from riata.engine.columns import Columns
 from riata.engine.linesearch import line_search
 from riata.engine.matrix_free import MatrixFree
-from riata.engine.native import inner, record
+from riata.engine.native import inner
+from riata.engine.records import record
 from riata.engine.state import (
     LAST_RESORT,
     NEEDS_ROOM,

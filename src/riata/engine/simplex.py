@@ -16,7 +16,7 @@ from riata.arrays import Floats, Indices
 from riata.engine import blas
 from riata.engine.columns import Columns
 from riata.engine.crossings import Crossings
-from riata.engine.native import record
+from riata.engine.records import record
 from riata.engine.state import (
     NEEDS_ROOM,
     PAUSED,

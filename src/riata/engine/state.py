@@ -11,7 +11,8 @@ import numpy as np
 
 from riata.arrays import Floats, Indices, Mask
 from riata.engine.blas import aligned, padded
-from riata.engine.native import call_kernel, inner, record
+from riata.engine.native import call_kernel, inner
+from riata.engine.records import record
 
 SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, PAUSED, STALLED = range(5)
 

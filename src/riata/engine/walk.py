@@ -10,6 +10,7 @@ from riata.arrays import Floats, Indices
 from riata.compiling import announced, jit
 from riata.engine.columns import Columns
 from riata.engine.native import inner
+from riata.engine.records import by_reference
 from riata.engine.state import NEEDS_COLUMNS, PAUSED, SOLVED, LossTerm, PenaltyTerm, Point
 
 
@@ -62,6 +63,8 @@ def walk(
     log: Log,
 ) -> int:
     """Go on from ``tally.index``. Any status but SOLVED or STALLED asks to be called again."""
+    solver, columns, loss = by_reference(solver), by_reference(columns), by_reference(loss)
+    penalty, point, log = by_reference(penalty), by_reference(point), by_reference(log)
     tally, screening = point.tally, len(screen.bound) > 0
     while tally.index < len(lambdas):
         level = 0.0 if tally.barred else lambdas[tally.index]

@@ -15,7 +15,7 @@ from riata.arrays import Indices
 from riata.engine.blas import aligned, padded
 from riata.engine.columns import NO_SKETCH, DenseColumns
 from riata.engine.crossings import Crossings
-from riata.engine.native import record
+from riata.engine.records import record
 from riata.engine.simplex import Simplex
 from riata.engine.state import WORK_BETWEEN_PAUSES, LossTerm, PenaltyTerm, Point
 

@@ -10,7 +10,7 @@ from riata.arrays import Floats, Indices
 from riata.engine import blas
 from riata.engine.cholesky import PANEL, find_drifted
 from riata.engine.columns import Columns
-from riata.engine.native import record
+from riata.engine.records import record
 
 #: An unpenalised column gets the typical diagonal, held to these shares of the loss's curvature:
 #: more would slow convergence, and less would drown the other columns in rounding error.
