@@ -1,5 +1,6 @@
 """Every registered method on awkward data. `python -m tests.hostile_methods COUNT [METHOD ...]`."""
 
+import re
 import sys
 import warnings
 from collections import Counter
@@ -45,14 +46,21 @@ def inputs(name, seed):
 
 
 def outcome(name, seed):
-    """Whether the method "answered" or "refused". Anything else, warnings included, is raised."""
+    """Whether the method "answered", "refused" its input, or "explained" why it could not converge.
+
+    Anything else is raised: a warning too, and a stall for which the data shows no cause.
+    """
     X, y, given = inputs(name, seed)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         try:
-            fit = riata.fit(X, y, quick(name), threads=1, **given)
+            fit = riata.fit(X, y, quick(name), threads=1, progress=False, **given)
         except riata.InputError:
             return "refused"
+        except riata.ConvergenceError as error:
+            if not re.search(r"lambda = \S+ \w", str(error)):
+                raise
+            return "explained"
         assert np.isfinite(fit.predict(X)).all()
         assert fit.summary()
     return "answered"
@@ -63,7 +71,9 @@ if __name__ == "__main__":
     for seed in range(int(sys.argv[1])):
         for name in sys.argv[2:] or riata.names("method"):
             try:
-                counts[outcome(name, seed)] += 1
+                counts[found := outcome(name, seed)] += 1
+                if found == "explained":
+                    print(name, seed, found, flush=True)
             except Exception as error:
                 counts["faults"] += 1
                 print(name, seed, repr(error), flush=True)

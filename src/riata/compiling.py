@@ -1,6 +1,8 @@
 """How riata and its plugins compile: once, to disk, and without the GIL."""
 
+import gc
 import hashlib
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,17 +20,23 @@ OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "
 
 
 class _FirstCompilation(event.Listener):
-    """Explains the wait when a solver is not in the cache."""
+    """Explains the wait when a solver is not in the cache, and shortens it."""
 
-    announced = False
+    announced = collecting = False
 
     def on_start(self, started: Any) -> None:
-        if not self.announced and started.data["dispatcher"] in _solvers:
+        if started.data["dispatcher"] not in _solvers:
+            return
+        # numba makes millions of objects that live on. Searching them for cycles is wasted.
+        self.collecting = gc.isenabled()
+        gc.disable()
+        if not self.announced:
             self.announced = True
             print("riata is compiling a solver. Later runs will not need to.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if ended.data["dispatcher"] in _solvers and self.collecting:
+            gc.enable()
 
 
 _solvers: list[Any] = []
@@ -71,5 +79,5 @@ def cached(compiled: Any) -> Any:
 def folder_stamp(filename: str) -> str:
     """A suffix that changes with the compiled sources beside a file."""
     sources = [file.read_bytes() for file in sorted(Path(filename).parent.glob("*.py"))]
-    compiled = [text for text in sources if b"jit" in text or b"@inner" in text or b"@record" in text]
+    compiled = [text for text in sources if re.search(b"jit|@inner|@record|@untyped", text)]
     return "_" + hashlib.sha256(b"".join(compiled)).hexdigest()[:8]

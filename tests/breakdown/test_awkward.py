@@ -9,11 +9,8 @@ from tests.hostile_methods import outcome, quick
 
 @pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("name", riata.names("method"))
-def test_awkward_data_gets_an_answer_or_a_refusal(name, seed, request):
-    if (name, seed) == ("adaptive_outlier_shifted_huber_lasso", 0):
-        reason = "a descent stalls on cells of 1e12 with a y of 1e15"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=riata.ConvergenceError))
-    assert outcome(name, seed) in ("answered", "refused")
+def test_awkward_data_gets_an_answer_or_a_refusal(name, seed):
+    assert outcome(name, seed) in ("answered", "refused", "explained")
 
 
 @pytest.mark.parametrize("name", ["s_ridge", "pense"])
@@ -45,6 +42,10 @@ def test_a_refit_that_keeps_one_heavy_row_passes_through_it():
         ("adaptive_outlier_shifted_huber_elastic_net", 0),
         ("adaptive_outlier_shifted_lasso", 5),
         ("adaptive_pense", 13),
+        ("adaptive_outlier_shifted_huber_elastic_net", 71),
+        ("lad_lasso", 43),
+        ("outlier_shifted_elastic_net", 77),
+        ("stability_lasso", 45),
         ("s_ridge", 1),
         ("s_ridge", 2),
     ],

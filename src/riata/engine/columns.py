@@ -12,7 +12,7 @@ from riata.engine.records import record
 
 #: With no more usable columns than this, screening costs more than it saves.
 UNSCREENED = 64
-NO_SKETCH = np.empty((0, 0), np.int16), np.empty(0), np.empty(0)
+NO_SKETCH = np.empty((0, 0), np.int16), np.empty(0), np.empty(0), np.empty(0)
 
 
 @record
@@ -27,6 +27,7 @@ class DenseColumns(NamedTuple):
     sketch: Any
     sketch_step: Floats
     sketch_error: Floats  # bounds the sketch's error in xᵀv, for a unit vector v
+    norms: Floats
     gram: bool
     entries: float  # per column
 
@@ -80,23 +81,23 @@ class DenseColumns(NamedTuple):
         for a in range(len(which)):
             out[a] = scale * self.pool[self.slot[which[a]], i]
 
-    def screen(self, vector: Floats, single: Any, bound: Floats) -> None:
-        """bound[j] ≥ |xⱼᵀ vector| for every column, and not by much. ``single`` is scratch."""
-        length = np.sqrt(dot(vector, vector))
-        for i in range(len(vector)):
-            single[i] = vector[i] / length if length > 0 else 0.0
-        sketch, last = self.sketch, len(self.sketch) - 1
-        for j0 in range(0, len(sketch), 4):
-            j1, j2, j3 = min(j0 + 1, last), min(j0 + 2, last), min(j0 + 3, last)
+    def bound_gradients(
+        self, which: Indices, score: Floats, unit: Any, length: float, bound: Floats
+    ) -> None:
+        """bound[j] ≥ |xⱼᵀ score|, and not by much. The score is ``length`` times ``unit``."""
+        sketch, last = self.sketch, len(which) - 1
+        for at in range(0, len(which), 4):
+            j0, j1 = which[at], which[min(at + 1, last)]
+            j2, j3 = which[min(at + 2, last)], which[min(at + 3, last)]
             x0, x1, x2, x3 = sketch[j0], sketch[j1], sketch[j2], sketch[j3]
             s0 = s1 = s2 = s3 = np.float32(0)
-            for i in range(len(single)):
-                s0 += np.float32(x0[i]) * single[i]
-                s1 += np.float32(x1[i]) * single[i]
-                s2 += np.float32(x2[i]) * single[i]
-                s3 += np.float32(x3[i]) * single[i]
+            for i in range(len(unit)):
+                s0 += np.float32(x0[i]) * unit[i]
+                s1 += np.float32(x1[i]) * unit[i]
+                s2 += np.float32(x2[i]) * unit[i]
+                s3 += np.float32(x3[i]) * unit[i]
             bound[j0], bound[j1], bound[j2], bound[j3] = s0, s1, s2, s3
-        for j in range(len(sketch)):
+        for j in which:
             bound[j] = length * (abs(bound[j]) * self.sketch_step[j] + self.sketch_error[j])
 
 
@@ -107,6 +108,7 @@ class SparseColumns(NamedTuple):
     values: Floats
     rows: Any
     starts: Any
+    norms: Floats
     gram: bool
     entries: float
 
@@ -149,10 +151,12 @@ class SparseColumns(NamedTuple):
                 low, high = (middle + 1, high) if self.rows[middle] < i else (low, middle)
             out[a] = scale * self.values[low] if low < end and self.rows[low] == i else 0.0
 
-    def screen(self, vector: Floats, single: Any, bound: Floats) -> None:
-        """bound[j] = |xⱼᵀ vector| for every column."""
-        for j in range(len(bound) - 1):
-            bound[j] = abs(self.column_dot(j, vector))
+    def bound_gradients(
+        self, which: Indices, score: Floats, unit: Any, length: float, bound: Floats
+    ) -> None:
+        """bound[j] = |xⱼᵀ score|."""
+        for j in which:
+            bound[j] = abs(self.column_dot(j, score))
 
 
 Columns = DenseColumns | SparseColumns

@@ -14,7 +14,7 @@ from riata.arrays import Floats, Indices, Matrix
 from riata.composition import check_standardization
 from riata.engine.blas import aligned, padded
 from riata.engine.columns import NO_SKETCH, UNSCREENED, Columns, DenseColumns, SparseColumns
-from riata.engine.passes import gather, moments, quantise
+from riata.engine.passes import gather, power_sums, quantise
 
 #: Cells of X that are worked on at a time. An X of at most ``SMALL`` cells is simply kept.
 BLOCK, SMALL = 1 << 16, 1 << 19
@@ -62,11 +62,7 @@ class Design:
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         """The weighted mean and standard deviation (divisor n) of each raw column."""
-        mean, deviation = np.empty((2, self.X.shape[1]))
-        shares = weights / weights.sum()
-        for span, block in self.blocks():
-            moments(block, shares, mean[span], deviation[span])
-        return mean, deviation
+        raise NotImplementedError
 
     def deviations(self, weights: Floats) -> Floats:
         """The standard deviations under other weights: exactly 0 for a constant column."""
@@ -127,15 +123,8 @@ class DenseDesign(Design):
         gather(_read_only(self.X), which, centre, factor, out)
         return out
 
-    @cached_property
-    def _transposed(self) -> Floats:
-        return _read_only(np.asarray(self.X.T, float, order="C"))
-
     def blocks(self) -> Iterator[tuple[slice, Floats]]:
         n, p = self.X.shape
-        if n * p <= SMALL:
-            yield slice(0, p), self._transposed
-            return
         in_place = self.X.flags.f_contiguous and self.X.dtype == float
         width = min(p, max(BLOCK // n, 8 if p > 32 else 1))
         buffer, zeros, ones = np.empty((width, n)), np.zeros(p), np.ones(p)
@@ -146,6 +135,18 @@ class DenseDesign(Design):
                 span,
                 _read_only(self.X.T[span] if in_place else self._gather(which, zeros, ones, copy)),
             )
+
+    def moments(self, weights: Floats) -> tuple[Floats, Floats]:
+        # Measured from a member, a constant's deviation is exactly 0.
+        X, shares = _read_only(self.X), weights / weights.sum()
+        origin = X[weights.argmax()].astype(float)
+        for _ in range(2):
+            shift, squares = np.zeros((2, len(origin)))
+            power_sums(X, shares, origin, shift, squares)
+            origin, variance = origin + shift, squares - shift * shift
+            if (100 * variance >= squares).all():  # or else cancellation has cost it digits
+                break
+        return origin, np.sqrt(np.maximum(variance, 0.0))
 
     def standardised(self, which: Indices) -> Floats:
         out = np.empty((len(which), len(self.X)))
@@ -170,15 +171,15 @@ class DenseDesign(Design):
             return self._append(empty, wanted)
 
     @cached_property
-    def _sketch(self) -> tuple[Any, Floats, Floats]:
+    def _sketch(self) -> tuple[Any, Floats, Floats, Floats]:
         n, p = self.X.shape
         if p < UNSCREENED:
             return NO_SKETCH
-        sketch, (step, error) = aligned(p, padded(n, 32), np.int16), np.empty((2, p))
+        sketch, (step, error, norms) = aligned(p, padded(n, 32), np.int16), np.empty((3, p))
         for span, block in self.blocks():
             centre, factor = self.centre[span], self.inverse_scale[span]
-            quantise(block, centre, factor, sketch[span], step[span], error[span])
-        return sketch, step, error
+            quantise(block, centre, factor, sketch[span], step[span], error[span], norms[span])
+        return sketch, step, error, norms
 
     def _append(self, held: DenseColumns, missing: Indices) -> DenseColumns:
         """Add columns to the pool. Other threads may be reading the ones already there."""
@@ -224,11 +225,13 @@ class SparseDesign(Design):
     def _columns(self) -> SparseColumns:
         X, n = self.X.tocsc(copy=True), self.X.shape[0]
         X.sum_duplicates()
-        values = X.data * np.repeat(self.inverse_scale, np.diff(X.indptr))
+        owner = np.repeat(np.arange(X.shape[1]), np.diff(X.indptr))
+        values = X.data * self.inverse_scale[owner]
         return SparseColumns(
             np.append(values, np.ones(n)),
             np.append(X.indices, np.arange(n)).astype(np.uint32),
             np.append(X.indptr, X.nnz + n).astype(np.intp),
+            np.sqrt(np.bincount(owner, values**2, X.shape[1])),
             False,
             1 + 4 * X.nnz / X.shape[1],  # scattered entries cost more than contiguous ones
         )

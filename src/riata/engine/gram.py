@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riata import stats
 from riata.arrays import Floats, Indices
 from riata.engine.data import Data
 from riata.engine.design import Design
@@ -29,9 +30,8 @@ class Grams:
     def __init__(self, design: Design, data: Data) -> None:
         self.design, self.y, self.offset = design, data.y, data.offset
         response = data.y if data.offset is None else data.y - data.offset
-        anchor = response[design.weights.argmax()]
-        shift = design.weights @ (response - anchor) / design.weights.sum()
-        self.y_centre = float(anchor + shift) if data.intercept else 0.0
+        # The mean would follow a wild y, and cost a fit that leaves it out its precision.
+        self.y_centre = stats.median(response, design.weights) if data.intercept else 0.0
         self.response = response - self.y_centre
         self.whole = self._products(None, design.weights)
         self.kept: dict[int, tuple[Floats, Gram]] = {}

@@ -43,6 +43,8 @@ from riata.engine.woodbury import Woodbury
 System = Cholesky | Woodbury | MatrixFree
 #: The range of widths over which a kink is rounded off, relative to the scale of y.
 WIDEST, NARROWEST = 3e-2, 5e-7
+#: Steps at one λ after which rounding is suspected of hiding the solution.
+MANY_STEPS = 500
 
 
 @record
@@ -100,7 +102,7 @@ class Newton(NamedTuple):
         value = tally.loss + evaluate_penalty(penalty, point, level, 0.0)
         unblocked, last_decrement = False, 0.0
         while True:
-            set_tolerance(point, columns.gram)
+            set_tolerance(loss, point, columns.gram)
             stationary = self.find_residual(penalty, point)
             # The first step at a new λ takes along the columns that are about to enter.
             foresight = 1.0 if tally.steps == 0 and tally.convex and not stationary else 0.0
@@ -234,18 +236,30 @@ def measure(columns: Columns, loss: LossTerm, point: Point) -> None:
 
 
 @inner
-def set_tolerance(point: Point, gram: bool) -> None:
+def set_tolerance(loss: LossTerm, point: Point, gram: bool) -> None:
     """The tolerance, and the noise that rounding η and the score puts in a gradient."""
-    tally, score, noise, size = point.tally, 0.0, 0.0, 0.0
-    slack = 1.0 if 2 * tally.steps < tally.step_limit else LAST_RESORT / TOLERANCE
-    for j in point.free[: tally.free if slack > 1 else 0]:  # terms that cancel in η round too
-        size = max(size, abs(point.coef[j]))
+    tally, score, noise = point.tally, 0.0, 0.0
     for i in range(len(point.eta)):
         score += abs(point.score[i])
-        noise += point.curvature[i] * (abs(point.eta[i]) + size)
+        noise += point.curvature[i] * abs(point.eta[i])
+    if tally.steps > MANY_STEPS:
+        noise = max(noise, worst_rounding(loss, point))
+    slack = 1.0 if 2 * tally.steps < tally.step_limit else LAST_RESORT / TOLERANCE
     scale = tally.score_scale if gram else max(tally.score_scale, score)
     tally.tolerance = slack * scale * TOLERANCE
     tally.noise = (1.0 if tally.convex else slack) * ROUNDING * (score + noise)
+
+
+@inner
+def worst_rounding(loss: LossTerm, point: Point) -> float:
+    """A bound on what rounds in a gradient, even if terms cancel in η or a few rows make it up."""
+    size, squares = 0.0, 0.0
+    for j in point.free[: point.tally.free]:
+        size += point.coef[j] * point.coef[j]
+    for i in range(len(point.eta)):
+        term = abs(point.score[i]) + point.curvature[i] * (abs(point.eta[i]) + np.sqrt(size))
+        squares += term * term / loss.weights[i] if loss.weights[i] else 0.0
+    return np.sqrt(squares)
 
 
 @inner

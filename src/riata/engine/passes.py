@@ -24,24 +24,33 @@ def gather(X: Any, which: Indices, centre: Floats, factor: Floats, out: Floats) 
 
 
 @jit(_nrt=False)
-def moments(block: Floats, shares: Floats, mean: Floats, deviation: Floats) -> None:
-    """The weighted mean and standard deviation of each row of a block."""
-    anchor = 0
-    while shares[anchor] == 0:
-        anchor += 1
-    for j in range(len(block)):
-        x, shift, variance = block[j], 0.0, 0.0
-        for i in range(len(x)):  # measured from a member, a constant's deviation is exactly 0
-            shift += shares[i] * (x[i] - x[anchor])
-        mean[j] = centre = x[anchor] + shift
-        for i in range(len(x)):
-            variance += shares[i] * (x[i] - centre) ** 2
-        deviation[j] = np.sqrt(variance)
+def power_sums(X: Any, shares: Floats, origin: Floats, first: Floats, second: Floats) -> None:
+    """Each column's weighted sums of x − origin and of its square, into vectors of zeros."""
+    n, p = X.shape
+    if X.strides[0] < X.strides[1]:
+        for j in range(p):
+            total, squares, zero = 0.0, 0.0, origin[j]
+            for i in range(n):
+                gap = X[i, j] - zero
+                total, squares = total + shares[i] * gap, squares + shares[i] * gap * gap
+            first[j], second[j] = total, squares
+        return
+    for i in range(n):
+        share = shares[i]
+        for j in range(p if share else 0):
+            gap = X[i, j] - origin[j]
+            first[j], second[j] = first[j] + share * gap, second[j] + share * gap * gap
 
 
 @jit(_nrt=False)
 def quantise(
-    block: Floats, centre: Floats, factor: Floats, sketch: Any, step: Floats, error: Floats
+    block: Floats,
+    centre: Floats,
+    factor: Floats,
+    sketch: Any,
+    step: Floats,
+    error: Floats,
+    norms: Floats,
 ) -> None:
     """Round each standardised row to 16 bits, and bound what that does to a float32 dot product."""
     n = block.shape[1]
@@ -60,5 +69,5 @@ def quantise(
             codes[i] = np.int16(np.rint((x[i] - shift) * stretch))
         for i in range(n, len(codes)):
             codes[i] = 0
-        step[j] = factor[j] * reach / LARGEST_CODE
-        error[j] = step[j] * np.sqrt(n) / 2 + factor[j] * norm * 6e-8 * (4 + n / 8)
+        step[j], norms[j] = factor[j] * reach / LARGEST_CODE, factor[j] * norm
+        error[j] = step[j] * np.sqrt(n) / 2 + norms[j] * 6e-8 * (4 + n / 8)

@@ -6,24 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riata import stats
 from riata.arrays import Floats
 from riata.components import Loss
 from riata.engine import ridge, threshold
-from riata.engine.blas import padded
 from riata.engine.cholesky import Cholesky
-from riata.engine.columns import NO_SKETCH, UNSCREENED, Columns, DenseColumns
-from riata.engine.gram import Grams
+from riata.engine.columns import UNSCREENED, Columns, DenseColumns
+from riata.engine.formulation import formulate
 from riata.engine.matrix_free import MatrixFree
 from riata.engine.newton import Newton
 from riata.engine.paths import Path
+from riata.engine.screening import Screen
 from riata.engine.simplex import Simplex
+from riata.engine.stalls import stall_error
 from riata.engine.state import NEEDS_COLUMNS, NEEDS_ROOM, SOLVED, STALLED, Point
 from riata.engine.terms import loss_term, penalty_term
-from riata.engine.walk import Log, Screen, walk
+from riata.engine.walk import Log, walk
 from riata.engine.window import TALL, Window
 from riata.engine.woodbury import Woodbury
-from riata.errors import ConvergenceError
 from riata.parallel import stop_if_cancelled
 
 if TYPE_CHECKING:
@@ -47,43 +46,18 @@ class Solver:
     """Solves a problem at one λ after another, each time starting from the last solution."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, data = problem, problem.data
-        self._penalty = penalty_term(problem)
-        self._usable = (self._penalty.entry < np.inf).nonzero()[0]
-        n, p = data.X.shape
-        self._gram = problem.loss.quadratic and p < n and isinstance(data.X, np.ndarray)
-        self._linear = problem.loss.kernel is None and not problem.penalty.curved
-        self._woodbury = problem.penalty.curved
-        self._factor_limit = np.inf if isinstance(data.X, np.ndarray) else sparse_limit(data.X.nnz)
-        self._columns: Columns | None = None
-        if self._gram:
-            self._use_gram()
-        else:
-            self._use_rows()
-        self._point: Point
-        self._method: Any = None
+        self._pose(problem, careful=False)
         self.restart(*((problem.start.intercept, problem.start.coef) if problem.start else ()))
 
-    def _use_gram(self) -> None:
-        gram = Grams.of(self.problem.design, self.problem.data)
-        size = len(gram.target)
-        self._columns = DenseColumns(gram.matrix, np.arange(size), *NO_SKETCH, True, float(size))
-        self._loss = loss_term(self.problem.loss, gram.target, np.ones(size), np.zeros(size))
-        self._guess, self._constant = gram.y_centre, gram.mean_square / 2
-        self._eta_scale = float(np.sqrt(gram.mean_square)) or 1.0
-
-    def _use_rows(self) -> None:
-        data, loss = self.problem.data, self.problem.loss
-        shares, zeros = data.weights / data.weights.sum(), np.zeros(len(data.y))
-        offset = zeros if data.offset is None else data.offset
-        y = data.y - offset if loss.residual else np.array(data.y)
-        self._guess = loss.start(y, shares) if data.intercept else 0.0
-        self._constant, self._eta_scale = 0.0, 1.0
-        if loss.residual:
-            y -= self._guess
-            typical = stats.spread(y, shares) if loss.kink else 0.0
-            self._eta_scale = typical or float(shares @ np.abs(y)) or 1.0
-        self._loss = loss_term(loss, y, shares, zeros if loss.residual else offset + self._guess)
+    def _pose(self, problem: Problem, careful: bool) -> None:
+        self.problem, self._careful = problem, careful
+        self._form = formulate(problem, careful)
+        self._loss, self._gram = self._form.loss, self._form.gram is not None
+        self._columns: Columns | None = self._form.gram
+        self._penalty = penalty_term(problem)
+        self._usable = (self._penalty.entry < np.inf).nonzero()[0]
+        self._linear = problem.loss.kernel is None and not problem.penalty.curved
+        self._woodbury = problem.penalty.curved
 
     def restart(self, intercept: float | None = None, coef: Floats | None = None) -> None:
         """Forget the last solution, and start from this model or else from the null model.
@@ -93,16 +67,12 @@ class Solver:
         n, penalty, usable = len(self._loss.y), self._penalty, self._usable
         point = self._point = Point.null(n, len(penalty.entry))
         screening = not self._gram and len(usable) > UNSCREENED
-        self._screen = Screen(
-            np.zeros(len(point.coef) * screening),
-            np.zeros(len(point.coef)),
-            np.zeros(padded(n, 32), np.float32),
-        )
+        self._screen = Screen.blank(n, len(point.coef) * screening)
         free = np.empty(0, np.intp)
         if coef is not None and not self._linear:
             design = self.problem.design
             point.coef[:-1] = coef * design.scale
-            point.coef[-1] = (intercept or 0.0) + design.centre @ coef - self._guess
+            point.coef[-1] = (intercept or 0.0) + design.centre @ coef - self._form.guess
             np.clip(point.coef, penalty.lower, penalty.upper, out=point.coef)
             inside = (penalty.lower < point.coef) & (point.coef < penalty.upper)
             free = np.flatnonzero(inside & (point.coef != 0))
@@ -113,13 +83,14 @@ class Solver:
         point.candidates[: len(listed)], point.listed[listed] = listed, True
         tally = point.tally
         tally["free"], tally["candidates"], tally["restarted"] = len(free), len(listed), True
-        tally["eta_scale"] = self._eta_scale
+        tally["eta_scale"] = self._form.eta_scale
         # Left at 0, the score's scale is measured at the start.
         kink = min(self._loss.over, self._loss.under) * (not self._loss.address)
-        tally["score_scale"] = self._eta_scale if self._gram else kink
+        tally["score_scale"] = self._form.eta_scale if self._gram else kink
         tally["convex"] = self.problem.loss.convex and self.problem.penalty.convex
         tally["step_limit"] = step_limit(min(n, len(usable)))
-        tally["barred"], self._method = coef is None or self._linear, None
+        tally["barred"] = coef is None or self._linear
+        self._method: Any = None
 
     def set_factors(self, factors: Floats) -> None:
         """Change the penalty factors, and start from the null model."""
@@ -140,7 +111,7 @@ class Solver:
         data, design = self.problem.data, self.problem.design
         if self._gram:
             coef = self._point.coef[:-1] * design.inverse_scale
-            intercept = self._point.coef[-1] + self._guess - design.centre @ coef
+            intercept = self._point.coef[-1] + self._form.guess - design.centre @ coef
             return data.linear_predictor(intercept, coef)
         return self._point.eta + (data.y - self._loss.y)
 
@@ -201,11 +172,18 @@ class Solver:
             if status == STALLED and self._may_fall_back():
                 self._woodbury, status, tally["steps"] = False, NEEDS_ROOM, 0
             if status == STALLED:
-                raise ConvergenceError(
-                    f"The {self.problem.loss.name} loss with the {self.problem.penalty.name} "
-                    f"penalty did not converge at lambda = {lambdas[tally['index']]:.6g}."
-                )
+                if self._careful or not tally["convex"]:
+                    level = lambdas[tally["index"]]
+                    raise stall_error(self.problem, self._loss, self._point, level)
+                return self._start_over(lambdas, max_size)
         return self._read(log, lambdas[: tally["index"]])
+
+    def _start_over(self, lambdas: Floats, max_size: int | None) -> Path:
+        """Try once more, with no work borrowed from rows that this problem leaves out."""
+        data = self.problem.data.replace(X=self.problem.data.X)
+        self._pose(self.problem.replace(design=data.design(self.problem.standardize)), careful=True)
+        self.restart()
+        return self._walk(lambdas, max_size)
 
     def _may_fall_back(self) -> bool:
         """Whether Woodbury's identity is in use and the slower but steadier factor would fit."""
@@ -220,16 +198,17 @@ class Solver:
         capacity = min(likely, max(2 * free, FIRST_CAPACITY * (3 if self._gram else 1)))
         capacity = capacity if free < likely else free + 1 + free // 4
         if self._linear:
-            simplex = Simplex.at_null(self._loss.y, self._eta_scale, size, capacity)
+            simplex = Simplex.at_null(self._loss.y, self._form.eta_scale, size, capacity)
             if self._method is not None:
                 simplex = simplex.resuming(getattr(self._method, "whole", self._method), free)
             if n >= TALL and isinstance(self._columns, DenseColumns):
                 return Window.onto(simplex, self._loss, self._point, len(self._usable))
             return simplex
-        if self._factor_limit < min(capacity, n):
-            if free >= self._factor_limit:
+        X = self.problem.data.X
+        if not isinstance(X, np.ndarray) and (limit := sparse_limit(X.nnz)) < min(capacity, n):
+            if free >= limit:
                 return Newton.around(MatrixFree.empty(n, size), n)
-            capacity = int(self._factor_limit)
+            capacity = limit
         if free >= crowded and self._woodbury:
             return Newton.around(Woodbury.empty(n, size), n)
         return Newton.around(Cholesky.empty(n, size, capacity), n)
@@ -239,10 +218,10 @@ class Solver:
         recorded = self._point.tally["recorded"]
         support, values = log.table(count, recorded, len(design.scale))
         values *= design.inverse_scale[support]
-        intercept = log.intercept[:count] + self._guess - values @ design.centre[support]
+        intercept = log.intercept[:count] + self._form.guess - values @ design.centre[support]
         loss = log.loss[:count]
         if self._gram:
-            loss = np.maximum(loss + self._constant, 0.0)
+            loss = np.maximum(loss + self._form.constant, 0.0)
         return Path(
             lambdas, intercept, support, values, loss, len(design.scale), self.problem.data.columns
         )

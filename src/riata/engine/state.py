@@ -43,6 +43,7 @@ TALLY = np.dtype(
         ("eta_scale", float),
         ("tolerance", float),
         ("noise", float),  # of a gradient, from rounding
+        ("screened", float),  # the length of the score that the screen's bounds are for
         ("loss", float),
         ("work", float),  # multiply-adds since Python last called
         ("width", float),  # over which a kink is rounded off
@@ -117,6 +118,7 @@ class Point(NamedTuple):
     slope: Floats  # of the penalty in |coef|, for the candidates
     bend: Floats  # its second derivative
     direction: Floats
+    earlier: Floats  # the candidates' gradient at the λ before the last
     trend: Floats  # the change in a resting candidate's gradient that is expected at the next λ
     eta: Floats
     score: Floats  # the gradient of the loss in η
@@ -127,15 +129,15 @@ class Point(NamedTuple):
     @classmethod
     def null(cls, n: int, columns: int) -> Point:
         """All coefficients at zero."""
-        by_column, by_row = np.zeros((12, columns)), aligned(4, padded(n))
+        by_column, by_row = np.zeros((13, columns)), aligned(4, padded(n))
         by_row[:] = 0.0
-        coef, side, gradient, slope, bend, direction, trend = by_column[:7]
+        coef, side, gradient, slope, bend, direction, earlier, trend = by_column[:8]
         free, candidates = np.empty((2, columns), np.intp)
         listed, tally = np.zeros(columns, bool), np.zeros(1, TALLY)[0]
         eta, score, curvature, change = by_row[:, :n]
         return cls(
-            tally, coef, side, free, candidates, listed, gradient, slope, bend, direction, trend,
-            eta, score, curvature, change, by_column[7:],
+            tally, coef, side, free, candidates, listed, gradient, slope, bend, direction,
+            earlier, trend, eta, score, curvature, change, by_column[8:],
         )  # fmt: skip
 
 

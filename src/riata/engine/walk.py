@@ -11,15 +11,8 @@ from riata.compiling import announced, jit
 from riata.engine.columns import Columns
 from riata.engine.native import inner
 from riata.engine.records import by_reference
+from riata.engine.screening import Screen, delist, enlist, follow_score, suspects
 from riata.engine.state import NEEDS_COLUMNS, PAUSED, SOLVED, LossTerm, PenaltyTerm, Point
-
-
-class Screen(NamedTuple):
-    """What is known about the gradient beyond the current point."""
-
-    bound: Floats  # from above, for every column; empty if all are always candidates
-    earlier: Floats  # the candidates' gradient at the λ before the last
-    single: Any  # float32 scratch, by row
 
 
 class Log(NamedTuple):
@@ -63,18 +56,36 @@ def walk(
     log: Log,
 ) -> int:
     """Go on from ``tally.index``. Any status but SOLVED or STALLED asks to be called again."""
-    solver, columns, loss = by_reference(solver), by_reference(columns), by_reference(loss)
-    penalty, point, log = by_reference(penalty), by_reference(point), by_reference(log)
+    return advance(
+        by_reference(solver), by_reference(columns), by_reference(loss), by_reference(penalty),
+        by_reference(point), by_reference(screen), lambdas, max_size, by_reference(log),
+    )  # fmt: skip
+
+
+@inner
+def advance(
+    solver: Any,
+    columns: Columns,
+    loss: LossTerm,
+    penalty: PenaltyTerm,
+    point: Point,
+    screen: Screen,
+    lambdas: Floats,
+    max_size: int,
+    log: Log,
+) -> int:
+    """``walk``, on references."""
     tally, screening = point.tally, len(screen.bound) > 0
     while tally.index < len(lambdas):
         level = 0.0 if tally.barred else lambdas[tally.index]
         if not (tally.shortlisted or tally.barred):
-            extrapolate(point, screen.earlier, level)
+            extrapolate(point, level)
             if screening:
                 # The strong rule of Tibshirani et al.: a gradient seldom changes faster than λ.
                 strong = min(level, max(2 * level - tally.previous_lambda, 0.8 * level))
                 delist(penalty, point, strong)
-                enlist(penalty, point, screen.bound, strong)
+                likely = suspects(columns, penalty, point, screen, strong)
+                enlist(likely, penalty, point, screen.bound, strong)
             tally.shortlisted = True
         new = point.candidates[tally.measured : tally.candidates]
         for j in new:
@@ -85,19 +96,21 @@ def walk(
         columns.correlate(new, point.score, point.gradient)
         tally.measured = tally.candidates
         for j in new:
-            screen.earlier[j], point.trend[j] = point.gradient[j], 0.0
+            point.earlier[j], point.trend[j] = point.gradient[j], 0.0
         status = solver.minimise(columns, loss, penalty, point, level)
         if status != SOLVED:
             return status
         if screening and tally.moved:
-            columns.screen(point.score, screen.single, screen.bound)
-            tally.work += len(screen.bound) * columns.entries / 2
+            follow_score(columns, point, screen)
         tally.moved = False
         if tally.barred and lambdas[tally.index] < np.inf:  # the null model was only the start
             tally.barred, tally.steps = False, 0
             continue
-        if screening and not tally.barred and enlist(penalty, point, screen.bound, level):
-            continue
+        if screening:  # at the null model, this leaves tight bounds from which λ_max is found
+            missed = suspects(columns, penalty, point, screen, level)
+            if missed and not tally.barred:
+                enlist(missed, penalty, point, screen.bound, level)
+                continue
         size = write_down(loss, penalty, point, log)
         tally.index, tally.previous_lambda = tally.index + 1, level
         tally.steps, tally.shortlisted, tally.barred = 0, False, False
@@ -107,59 +120,14 @@ def walk(
 
 
 @inner
-def extrapolate(point: Point, earlier: Floats, level: float) -> None:
+def extrapolate(point: Point, level: float) -> None:
     """Expect each gradient to go on changing with λ as it last did, if the steps are alike."""
-    tally = point.tally
+    tally, earlier = point.tally, point.earlier
     fall = tally.previous_lambda - level
     ratio = fall / tally.previous_fall if 0 < fall < 2 * tally.previous_fall else 0.0
     for j in point.candidates[: tally.measured]:
         point.trend[j], earlier[j] = ratio * (point.gradient[j] - earlier[j]), point.gradient[j]
     tally.previous_fall = fall
-
-
-@inner
-def delist(penalty: PenaltyTerm, point: Point, level: float) -> None:
-    """Drop the candidates at zero that would not enter at this level."""
-    kept = 0
-    for j in point.candidates[: point.tally.candidates]:
-        in_use = point.side[j] != 0 or point.coef[j] != 0
-        point.listed[j] = in_use or abs(point.gradient[j]) >= level * penalty.entry[j]
-        point.candidates[kept] = j
-        kept += point.listed[j]
-    point.tally.candidates, point.tally.measured = kept, min(kept, point.tally.measured)
-
-
-@inner
-def enlist(penalty: PenaltyTerm, point: Point, bound: Floats, level: float) -> bool:
-    """List the columns that may enter at this level, or the likeliest if they are many."""
-    tally, entry, listed = point.tally, penalty.entry, point.listed
-    first = count = tally.candidates
-    for j in range(len(bound)):
-        if bound[j] > level * entry[j] + tally.tolerance and not listed[j]:
-            point.candidates[count] = j
-            count += 1
-    found, room = point.candidates[first:count], 32 + 2 * tally.free
-    if len(found) > room:
-        level = level_for(found, bound, entry, level, room)
-    for j in found:
-        if bound[j] > level * entry[j]:
-            point.candidates[tally.candidates], listed[j] = j, True
-            tally.candidates += 1
-    return tally.candidates > first
-
-
-@inner
-def level_for(found: Indices, bound: Floats, entry: Floats, low: float, room: int) -> float:
-    """A higher level at which about ``room`` of the found columns may enter, and no fewer."""
-    high = low
-    for j in found:
-        high = max(high, bound[j] / entry[j] if entry[j] else 0.0)
-    for _ in range(10):
-        middle, count = (np.sqrt(low * high) if low else high / 16), 0
-        for j in found:
-            count += bound[j] > middle * entry[j]
-        low, high = (middle, high) if count >= room else (low, middle)
-    return low
 
 
 @inner
