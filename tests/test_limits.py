@@ -33,6 +33,10 @@ def trex(n, p, **settings):
     return riata.fit(*scattered(n, p), selector=selector("trex", **settings))
 
 
+def cross_validated(**settings):
+    return riata.fit(*scattered(100_000, 3), selector=selector("cv", **settings))
+
+
 def study(**options):
     return Study(cells=[Scenario()], methods=["lasso"]).run(**options)
 
@@ -53,6 +57,8 @@ REQUESTS = {
     "nfolds must": lambda: riata.r.cv_glmnet(*scattered(9, 3), nfolds=HUGE),
     "dummies are virtual": lambda: trex(3000, 40_000, virtual=False, protection="none"),
     "Leave out variant": lambda: trex(3000, 40_000, variant="en"),
+    "Lower folds": lambda: cross_validated(folds=HUGE),
+    "Lower count": lambda: cross_validated(count=100_000),
     "keeps X sparse": lambda: riata.fit(*scattered(100_000, 20_000), selector="knot_bic"),
 }
 
@@ -74,6 +80,9 @@ def test_a_huge_request_is_refused_with_the_way_out(way_out):
     [
         ("loss", "trimmed", "trials"),
         ("selector", "combined", "splits"),
+        ("selector", "cv", "count"),
+        ("selector", "cv", "repeats"),
+        ("selector", "stability", "pairs"),
         ("selector", "multistep", "steps"),
         ("selector", "screen_trex", "resamples"),
         ("selector", "subset_or_lasso", "folds"),

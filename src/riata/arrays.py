@@ -26,16 +26,12 @@ def require_room(what: str, cells: float, remedy: str, most: int = MOST_CELLS) -
         )
 
 
-def require_dense_room(rows: int, columns: int) -> None:
-    """Refuse to fill in the zeros of too large a part of a sparse X."""
-    what = f"This method's dense copy of {rows:,} rows and {columns:,} columns of the sparse X"
-    require_room(what, rows * columns, "Use one that keeps X sparse, such as lasso.", MOST_COPIED)
-
-
 def dense(part: Matrix) -> Floats:
-    """Part of X as an array of doubles."""
+    """Part of X as an array of doubles. Too large a part of a sparse X is refused."""
     if not isinstance(part, np.ndarray):
-        require_dense_room(*part.shape)
+        n, p = part.shape
+        what = f"This method's dense copy of {n:,} rows and {p:,} columns of the sparse X"
+        require_room(what, n * p, "Use one that keeps X sparse, such as lasso.", MOST_COPIED)
         part = part.toarray()
     return np.asarray(part, dtype=float)
 

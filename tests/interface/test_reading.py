@@ -175,3 +175,10 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def test_an_option_that_the_format_would_ignore_is_refused(tmp_path, name, option):
     with pytest.raises(InputError, match=f"no use for {next(iter(option))}"):
         read_table(tmp_path / name, **option)
+
+
+def test_a_line_may_be_longer_than_any_cell_may_be(tmp_path):
+    names = [f"gene number {j}" for j in range(12_000)]
+    file = tmp_path / "wide.csv"
+    file.write_text(",".join(f'"{name}"' for name in names) + ("\n" + ",".join("1" * 12_000)) * 3)
+    assert list(read_table(file).columns) == names

@@ -5,7 +5,6 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
-from riata_plugins.scales.unfitted import response
 
 
 class FromPilot(riata.Loss):
@@ -30,7 +29,7 @@ class FromPilot(riata.Loss):
     def lambda_max(self, problem: riata.Problem) -> float:
         # At the null model a narrow loss rejects most rows and its gradient says nothing, so the
         # gradient is taken with a loss as wide as y, and scaled back.
-        factor = max(stats.spread(response(problem), problem.data.weights) / self.width, 1.0)
+        factor = max(stats.spread(problem.data.response, problem.data.weights) / self.width, 1.0)
         return super().lambda_max(problem.replace(loss=self.widened(factor))) / factor
 
     def path(self, problem: riata.Problem, lambdas: Floats) -> riata.Path:

@@ -5,7 +5,6 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
-from riata_plugins.scales.unfitted import response
 from riata_plugins.selectors._folds import distinct_rows
 
 
@@ -39,7 +38,7 @@ class Searched(riata.Loss):
         return [problem.replace(start=context.pilot(self.pilot, problem.data))]
 
     def path(self, problem: riata.Problem, lambdas: Floats) -> riata.Path:
-        data, y = problem.data, response(problem)
+        data, y = problem.data, problem.data.response
         tied = data.weights * (y == (stats.median(y, data.weights) if data.intercept else 0))
         if tied.sum() >= (self.exact_share - 1e-9) * data.weights.sum():
             # The objective is 0 at a constant, where the loss has no gradient to converge on.

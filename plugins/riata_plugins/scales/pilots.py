@@ -7,7 +7,6 @@ from riata import stats
 from riata.arrays import Floats
 from riata_plugins.scales.estimators import consistent_cutoff, m_scale
 from riata_plugins.scales.floors import least_scale
-from riata_plugins.scales.unfitted import response
 
 
 def _own(pilot: riata.Estimate, residuals: Floats, shares: Floats) -> float:
@@ -47,7 +46,7 @@ def pilot_scale(pilot: riata.Estimate, rule: str) -> float:
     """
     weights = pilot.problem.data.weights
     scale = RULES[rule](pilot, pilot.residuals(), weights / weights.sum())
-    return max(float(scale), least_scale(response(pilot.problem), weights))
+    return max(float(scale), least_scale(pilot.problem.data.response, weights))
 
 
 def degrees_of_freedom(pilot: riata.Estimate) -> float:

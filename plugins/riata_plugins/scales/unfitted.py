@@ -4,16 +4,9 @@ import numpy as np
 
 import riata
 from riata import stats
-from riata.arrays import Floats
 
 #: An exact fit has no residual scale. This share of the spread of y stands in.
 LEAST_SHARE = 1e-4
-
-
-def response(problem: riata.Problem) -> Floats:
-    """y less the offset."""
-    data = problem.data
-    return data.y if data.offset is None else data.y - data.offset
 
 
 def response_scale(problem: riata.Problem) -> float:
@@ -21,7 +14,7 @@ def response_scale(problem: riata.Problem) -> float:
     data = problem.data
     if not problem.loss.residual:
         return 1.0
-    y = response(problem)
+    y = problem.data.response
     if problem.standardize == "robust":
         return stats.spread(y, data.weights) or 1.0
     shares, y = data.weights / data.weights.sum(), y - y[data.weights.argmax()]
@@ -42,7 +35,7 @@ def residual_scale(problem: riata.Problem) -> float:
         penalty=riata.penalty("lasso"), scales=problem.design.scale, start=None
     ).with_data(factors=factors)
     threshold = 0.8 * np.sqrt(2 * np.log(max(np.isfinite(factors).sum(), 2)) / rows)
-    scale = stats.spread(response(problem), weights) or 1.0
+    scale = stats.spread(problem.data.response, weights) or 1.0
     least, solver = LEAST_SHARE * scale, None
     for _ in range(12):
         loss = riata.loss("huber", delta=1.345 * scale)

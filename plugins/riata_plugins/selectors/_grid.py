@@ -18,7 +18,7 @@ class GridSelector(riata.Selector):
     def __post_init__(self) -> None:
         given = np.ravel(1.0 if self.lambdas is None else self.lambdas)
         self.require(len(given) and np.all(given >= 0), "lambdas", "numbers from 0 up")
-        self.require(isinstance(self.count, int) and self.count > 0, "count", "a positive integer")
+        self.require_count("count")
         self.require(self.ratio is None or 0 < self.ratio < 1, "ratio", "between 0 and 1")
 
     def grid(self, problem: riata.Problem) -> Floats:

@@ -27,9 +27,8 @@ class RefoldedSteps(riata.Selector):
     exponents: int = 10
 
     def __post_init__(self) -> None:
-        for name in ("steps", "exponents"):
-            value = getattr(self, name)
-            self.require(isinstance(value, int) and value > 0, name, "a positive integer")
+        self.require_count("steps")
+        self.require_count("exponents")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
         problem = problems[0]

@@ -11,7 +11,6 @@ from riata import stats
 from riata.arrays import Floats, Indices, Mask
 from riata_plugins.scales.estimators import truncated_variance
 from riata_plugins.scales.floors import least_scale
-from riata_plugins.scales.unfitted import response
 from riata_plugins.selectors._criteria import tau
 from riata_plugins.subsets.exchange import Subset, best_subset, least_squares, price_list
 from riata_plugins.subsets.starts import central_rows, from_mode, joint_start, ordinary
@@ -57,7 +56,7 @@ class Concentration(riata.Selector):
         problem = problems[0]
         weights = problem.data.weights
         usual, central = central_rows(problem)
-        distance = from_mode(response(problem), weights)
+        distance = from_mode(problem.data.response, weights)
         search = Search(problem, self.cutoff, usual)
         found = [
             search.settle(usual & (distance < 3)),
@@ -85,7 +84,7 @@ class Search:
         self.weights = weights * (self.rows / weights.sum())
         #: Fits are compared without the rows far out in X, which a wrong fit can reach cheaply.
         self.judges = self.weights * usual if weights @ usual > 0 else self.weights
-        self.floor = least_scale(response(problem), self.weights)
+        self.floor = least_scale(problem.data.response, self.weights)
         self.variance = truncated_variance(2 * NormalDist().cdf(cutoff) - 1)
         self.seen: dict[bytes, Candidate] = {}
 

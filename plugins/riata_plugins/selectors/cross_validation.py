@@ -7,7 +7,7 @@ import numpy as np
 
 import riata
 from riata import stats
-from riata.arrays import Floats, Indices
+from riata.arrays import Floats, Indices, require_room
 from riata_plugins.selectors._criteria import CRITERIA
 from riata_plugins.selectors._folds import deal, distinct_rows, labels_by_row
 from riata_plugins.selectors._grid import GridSelector, first_minimum
@@ -38,7 +38,7 @@ class CrossValidation(GridSelector):
         labelled = np.ndim(self.folds) == 1
         counted = isinstance(self.folds, int | np.integer) and self.folds > 1
         self.require(labelled or counted, "folds", "an integer from 2 up, or a label for each row")
-        self.require(self.repeats >= 1, "repeats", "at least 1")
+        self.require_count("repeats")
         self.require(not labelled or self.repeats == 1, "repeats", "1 when the folds are given")
         self.require(not labelled or self.groups is None, "groups", "None when the folds are given")
         self.require(self.rule in ("min", "1se"), "rule", "'min' or '1se'")
@@ -50,6 +50,8 @@ class CrossValidation(GridSelector):
         best, least = None, np.inf
         for problem in problems:
             lambdas = self.grid(problem)
+            cells = self.repeats * len(lambdas) * len(problem.data.y)
+            require_room("The held-out predictions", cells, "Lower count or repeats.")
             etas = [self.predict(problem, lambdas, folds, context) for folds in partitions]
             score = np.mean([self.score(problem, eta) for eta in etas], axis=0)
             if best is None or score.min() < least - 1e-11 * abs(least):
@@ -77,6 +79,8 @@ class CrossValidation(GridSelector):
             units = (
                 labels_by_row(self.groups, "groups", data) if grouped else distinct_rows(problem)
             )
+            cells = self.repeats * min(self.folds, int(units.max()) + 1) * len(data.y)
+            require_room("The folds' row weights", cells, "Lower folds or repeats.")
             dealt = [deal(units, self.folds, rng) for _ in range(self.repeats)]
         return [
             [Fold(np.flatnonzero(at == f), data.weights * (at != f)) for f in range(at.max() + 1)]

@@ -6,8 +6,7 @@ import numpy as np
 
 import riata
 from riata import stats
-from riata.arrays import Floats, Indices, require_dense_room
-from riata_plugins.scales.unfitted import response
+from riata.arrays import Floats, Indices
 from riata_plugins.selectors._grid import GridSelector, first_minimum
 
 #: An exact fit has no loss. This share of the null model's stands in.
@@ -104,10 +103,8 @@ def knots(problem: riata.Problem) -> list[float]:
     """The λs at which a column enters or leaves the lasso, descending."""
     data, solver = problem.data, problem.solver()
     usable = np.flatnonzero(np.isfinite(data.factors) & (problem.design.scale > 0))
-    if not isinstance(data.X, np.ndarray):
-        require_dense_room(len(data.y), len(usable))
     shares, columns = data.weights / data.weights.sum(), problem.design.standardised(usable)
-    y = response(problem)
+    y = problem.data.response
     if data.intercept:
         columns, y = columns - (columns @ shares)[:, None], y - shares @ y
     gram, target = columns * shares @ columns.T, columns @ (shares * y)

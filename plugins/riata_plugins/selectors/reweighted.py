@@ -10,7 +10,6 @@ from riata import stats
 from riata.arrays import Floats, Mask
 from riata_plugins.scales.estimators import truncated_variance
 from riata_plugins.scales.floors import exact_scale
-from riata_plugins.scales.unfitted import response
 from riata_plugins.selectors._grid import GridSelector, first_minimum
 from riata_plugins.selectors.information import EBIC
 
@@ -57,7 +56,7 @@ class Reweighted(GridSelector):
     def finish(self, raw: riata.Estimate, context: riata.Context) -> riata.Estimate:
         """A raw fit or its refit, with the scale and the rejected rows."""
         problem, weights = raw.problem, raw.problem.data.weights
-        floor = exact_scale(response(problem), weights)
+        floor = exact_scale(problem.data.response, weights)
         scale, kept = raw_scale(
             raw.residuals(), weights, getattr(problem.loss, "keep", 0.75), floor
         )

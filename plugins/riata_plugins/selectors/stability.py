@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 
@@ -30,10 +29,9 @@ class Stability(riata.Selector):
     size: int | None = None
 
     def __post_init__(self) -> None:
-        for key, value in (("pairs", self.pairs), ("size", 1 if self.size is None else self.size)):
-            self.require(
-                isinstance(value, Integral) and int(value) > 0, key, "a whole number above 0"
-            )
+        self.require_count("pairs")
+        if self.size is not None:
+            self.require_count("size", most=None)
         self.require(0.5 < self.threshold <= 1, "threshold", "above 0.5 and at most 1")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:

@@ -4,7 +4,6 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats, Mask
-from riata_plugins.scales.unfitted import response
 from riata_plugins.subsets.exchange import EXACT, Subset, price_list
 
 #: The ratios of signal to noise that the dense model is tried at.
@@ -48,7 +47,7 @@ def _adjusted(problem: riata.Problem, usable: Mask) -> tuple[Floats, Floats]:
     """The penalised columns at unit length, and y, less what the free terms explain."""
     data, design = problem.data, problem.design
     root, free = np.sqrt(data.weights), usable & (data.factors == 0)
-    block = np.vstack([design.standardised(np.flatnonzero(usable & ~free)), response(problem)])
+    block = np.vstack([design.standardised(np.flatnonzero(usable & ~free)), problem.data.response])
     block *= root
     terms = np.vstack([design.standardised(np.flatnonzero(free)) * root, root * data.intercept])
     block -= block @ np.linalg.pinv(terms) @ terms

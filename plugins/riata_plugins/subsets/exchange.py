@@ -7,7 +7,6 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats, Indices
-from riata_plugins.scales.unfitted import response
 
 #: Added to the diagonal of the correlation matrix, so that collinear columns can be factored.
 JITTER = 1e-11
@@ -145,7 +144,7 @@ def _in_order_of_entry(problem: riata.Problem, path: riata.Path) -> Indices:
 def _search(problem: riata.Problem, columns: Indices, forced: int) -> Subset:
     data, design = problem.data, problem.design
     rows, shares = stats.effective_rows(data.weights), data.weights / data.weights.sum()
-    y = response(problem)
+    y = problem.data.response
     block = np.vstack([design.standardised(columns), y])
     origin = block[:, shares.argmax()] * data.intercept  # makes a constant exactly zero
     block -= origin[:, None]

@@ -7,7 +7,6 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import BLOCK_CELLS, Floats, Indices, Mask
-from riata_plugins.scales.unfitted import response
 
 
 def ordinary(values: Floats, weights: Floats, reach: float) -> Mask:
@@ -62,7 +61,7 @@ def joint_start(problem: riata.Problem, columns: Indices) -> Mask:
     It finds rows that are ordinary in each variable but break their correlations. The half comes
     from concentration steps (Rousseeuw and Van Driessen 1999) that begin at the spatial signs.
     """
-    weights, y = problem.data.weights, response(problem)
+    weights, y = problem.data.weights, problem.data.response
     y = (y - stats.median(y, weights)) / (stats.spread(y, weights) or 1.0)
     block = np.vstack([*centred_blocks(problem, columns), y])
     signs = block / np.maximum(np.linalg.norm(block, axis=0), 1e-9)

@@ -73,6 +73,11 @@ class Data:
             self._designs[key] = design_of(self.X, self.weights, *key)
         return self._designs[key]
 
+    @property
+    def response(self) -> Floats:
+        """y less the offset."""
+        return self.y if self.offset is None else self.y - self.offset
+
     def linear_predictor(self, intercept: float, coef: Floats) -> Floats:
         """η of one model, for every row."""
         eta = intercept + product(self.X, coef)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats, Indices, Matrix
+from riata.arrays import Floats, Indices, Matrix, dense
 from riata.composition import check_standardization
 from riata.engine.blas import aligned, padded
 from riata.engine.columns import NO_SKETCH, UNSCREENED, Columns, DenseColumns, SparseColumns
@@ -200,7 +200,7 @@ class SparseDesign(Design):
             yield span, self.X[:, span].T.astype(float).toarray(order="C")
 
     def standardised(self, which: Indices) -> Floats:
-        return self.X[:, which].T.toarray() * self.inverse_scale[which, None]
+        return dense(self.X[:, which]).T * self.inverse_scale[which, None]
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         X, shares = self.X, weights / weights.sum()
@@ -217,8 +217,8 @@ class SparseDesign(Design):
         # Both are 0 for a column that is more than half zeros, as most are.
         filled = (self.X != 0).T @ self.weights >= 0.499 * self.weights.sum()
         median, mad = np.zeros((2, self.X.shape[1]))
-        dense = SparseDesign(self.X[:, np.flatnonzero(filled)], self.weights, True, True)
-        median[filled], mad[filled] = Design.medians(dense)
+        part = SparseDesign(self.X[:, np.flatnonzero(filled)], self.weights, True, True)
+        median[filled], mad[filled] = Design.medians(part)
         return median, mad
 
     @cached_property

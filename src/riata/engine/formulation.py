@@ -56,7 +56,7 @@ def _by_rows(problem: Problem, careful: bool) -> Formulation:
         guess = loss.start(data.y, shares) if data.intercept else 0.0
         origin += guess if data.offset is None else guess + data.offset
         return Formulation(loss_term(loss, np.array(data.y), shares, origin), guess, 1.0)
-    y = data.y if data.offset is None else data.y - data.offset
+    y = data.response
     guess = loss.start(y, shares) if data.intercept else 0.0
     y = y - guess
     robust = (loss.kink or not loss.convex) and not careful

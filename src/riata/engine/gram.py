@@ -29,7 +29,7 @@ class Grams:
 
     def __init__(self, design: Design, data: Data) -> None:
         self.design, self.y, self.offset = design, data.y, data.offset
-        response = data.y if data.offset is None else data.y - data.offset
+        response = data.response
         # The mean would follow a wild y, and cost a fit that leaves it out its precision.
         self.y_centre = stats.median(response, design.weights) if data.intercept else 0.0
         self.response = response - self.y_centre

@@ -76,7 +76,7 @@ def _wide(
     data = problem.data
     rows = np.flatnonzero(data.weights)
     shares = data.weights[rows] / data.weights.sum()
-    roots, y = np.sqrt(shares), (data.y if data.offset is None else data.y - data.offset)[rows]
+    roots, y = np.sqrt(shares), data.response[rows]
     y_mean = (y[0] + shares @ (y - y[0])) * data.intercept
     width = max(PANEL // len(rows), 256)
     spans = [slice(first, first + width) for first in range(0, len(support), width)]

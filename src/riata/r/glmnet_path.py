@@ -87,7 +87,7 @@ def _check_classes(y: Floats) -> None:
 
 
 def _variance(data: Data) -> float:
-    y = data.y if data.offset is None else data.y - data.offset
+    y = data.response
     shares = data.weights / data.weights.sum()
     if data.intercept:
         y = y - y[shares.argmax()]  # so that a constant gives exactly 0

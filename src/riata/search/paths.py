@@ -56,7 +56,7 @@ class Block:
         rows = np.flatnonzero(data.weights)
         rows = rows[np.argsort(keys[rows], kind="stable")]
         rows = rows[:: -(-len(rows) // MOST_ROWS)]
-        y = (data.y if data.offset is None else data.y - data.offset)[rows]
+        y = data.response[rows]
         shares = data.weights[rows] / data.weights[rows].sum()
         self.problem, self.origin = problem, stats.median(y, shares) * data.intercept
         usable = np.flatnonzero(penalty.entry[:-1] < np.inf)

@@ -38,7 +38,10 @@ def _split(lines: Sequence[str], separator: str) -> list[list[str]]:
 
 def _agreement(lines: Sequence[str], separator: str) -> float:
     """The share of the lines that split into one same number of cells, two or more."""
-    widths = [len(row) for row in _split(lines, separator) if row]
+    try:
+        widths = [len(row) for row in _split(lines, separator) if row]
+    except csv.Error:  # under the wrong separator, a wide line is one overlong cell
+        return 0.0
     counts = Counter(width for width in widths if width > 1)
     return max(counts.values(), default=0) / max(len(widths), 1)
 
