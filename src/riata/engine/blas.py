@@ -16,7 +16,7 @@ from numba.extending import get_cython_function_address, intrinsic
 from riata.arrays import Floats
 from riata.engine.native import data_pointer, inner
 
-LOWER, PLAIN, TRANSPOSED = map(ord, "LNT")
+LOWER, PLAIN = map(ord, "LN")
 
 
 def padded(length: int, multiple: int = 8) -> int:
@@ -61,7 +61,7 @@ def _routine(library: str, name: str) -> Any:
     return intrinsic(lambda _, arguments: (types.int32(arguments), generate))
 
 
-dsyrk, dtrsv = _routine("blas", "dsyrk"), _routine("blas", "dtrsv")
+dsyrk = _routine("blas", "dsyrk")
 dpotrf, dgetrf, dgetri = (_routine("lapack", name) for name in ("dpotrf", "dgetrf", "dgetri"))
 
 
@@ -105,19 +105,6 @@ def add_outer_products(upper: Floats, k: int, sign: float, panel: Floats, rows: 
 def factorise(upper: Floats, k: int) -> bool:
     """Overwrite A with U, where UᵀU = A. False if A is not positive definite."""
     return dpotrf((LOWER, k, upper, upper.shape[1], 0)) == 0
-
-
-@inner
-def solve_transposed(upper: Floats, vector: Floats) -> None:
-    """vector = U⁻ᵀ vector."""
-    dtrsv((LOWER, PLAIN, PLAIN, len(vector), upper, upper.shape[1], vector, 1))
-
-
-@inner
-def solve_factored(upper: Floats, vector: Floats) -> None:
-    """vector = (UᵀU)⁻¹ vector."""
-    solve_transposed(upper, vector)
-    dtrsv((LOWER, TRANSPOSED, PLAIN, len(vector), upper, upper.shape[1], vector, 1))
 
 
 @inner

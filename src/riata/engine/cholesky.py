@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riata.arrays import Floats, Indices
-from riata.engine import blas
+from riata.engine import blas, triangular
 from riata.engine.columns import Columns
 from riata.engine.native import inner
 from riata.engine.records import record
@@ -54,7 +54,7 @@ class Cholesky(NamedTuple):
 
     def solve(self, columns: Columns, free: Indices, vector: Floats) -> None:
         """vector = (XᵀHX + D)⁻¹ vector."""
-        blas.solve_factored(self.upper, vector)
+        triangular.solve_factored(self.upper, vector)
 
     def append(self, columns: Columns, free: Indices, bend: float, stiffness: float) -> bool:
         """Take in the last of the free columns. False if it depends on the others."""
@@ -63,7 +63,7 @@ class Cholesky(NamedTuple):
         column = self.panel[0, :k]
         for a in range(k):
             column[a] = self.hessian[a, k]
-        blas.solve_transposed(self.upper, column)
+        triangular.solve_transposed(self.upper, column)
         for a in range(k):
             self.upper[a, k] = column[a]
         self.diagonal[k] = max(bend, 0.0)

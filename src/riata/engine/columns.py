@@ -144,7 +144,7 @@ class SparseColumns(NamedTuple):
     def read_row(self, i: int, which: Indices, scale: float, out: Floats) -> None:
         """out[a] = scale · X[i, which[a]], by binary search."""
         for a in range(len(which)):
-            low, end = self.starts[which[a]], self.starts[which[a] + 1]
+            low, end = np.intp(self.starts[which[a]]), np.intp(self.starts[which[a] + 1])
             high = end
             while low < high:
                 middle = (low + high) // 2

@@ -157,7 +157,7 @@ class DenseDesign(Design):
         with self.lock:
             if self._held is not None and len(self._held.pool) > p:
                 return self._held
-            wanted = np.arange(p) if n * p <= SMALL else wanted[wanted < p]
+            wanted = np.arange(p) if n * p <= SMALL else wanted[wanted < p].astype(np.intp)
             if self._held is not None:
                 missing = wanted[self._held.slot[wanted] == ABSENT]
                 if len(self._held.pool) + len(missing) <= len(self._room):
@@ -230,7 +230,7 @@ class SparseDesign(Design):
         return SparseColumns(
             np.append(values, np.ones(n)),
             np.append(X.indices, np.arange(n)).astype(np.uint32),
-            np.append(X.indptr, X.nnz + n).astype(np.intp),
+            np.append(X.indptr, X.nnz + n).astype(np.uintp),
             np.sqrt(np.bincount(owner, values**2, X.shape[1])),
             False,
             1 + 4 * X.nnz / X.shape[1],  # scattered entries cost more than contiguous ones

@@ -14,7 +14,7 @@ from riata.arrays import Floats, Indices, Mask
 from riata.engine.blas import dot, padded
 from riata.engine.columns import Columns
 from riata.engine.native import inner
-from riata.engine.state import PenaltyTerm, Point
+from riata.engine.state import LISTED, PenaltyTerm, Point
 
 
 class Screen(NamedTuple):
@@ -23,11 +23,15 @@ class Screen(NamedTuple):
     bound: Floats  # on |gradient|, by column
     tight: Mask  # whether the bound comes from a look at the column, at the current score
     unit: Any  # the score that the bounds are for, at length 1 and in float32
+    found: Indices  # scratch
+    unread: Indices
 
     @classmethod
     def blank(cls, n: int, columns: int) -> Screen:
         """The screen of a zero score."""
-        return cls(np.zeros(columns), np.ones(columns, bool), np.zeros(padded(n, 32), np.float32))
+        unit = np.zeros(padded(n, 32), np.float32)
+        found, unread = np.empty(columns, LISTED), np.empty(columns, LISTED)
+        return cls(np.zeros(columns), np.ones(columns, bool), unit, found, unread)
 
 
 @inner
@@ -55,32 +59,31 @@ def follow_score(columns: Columns, point: Point, screen: Screen) -> None:
 def suspects(
     columns: Columns, penalty: PenaltyTerm, point: Point, screen: Screen, level: float
 ) -> int:
-    """Count the other columns that may enter at this level, and put them after the candidates."""
+    """Put the other columns that may enter at this level in ``found``, and count them."""
     tally, bound, entry = point.tally, screen.bound, penalty.entry
-    spare, count, loose = point.candidates[tally.candidates :], 0, 0
+    found, unread, slack = screen.found, screen.unread, tally.tolerance
+    count = loose = kept = 0
+    # Each loop lists a column and then decides whether to keep it, which needs no branch.
     for j in range(len(bound)):
-        if bound[j] > level * entry[j] + tally.tolerance and not point.listed[j]:
-            spare[count] = j
-            count += 1
-    for at in range(count):
-        j = spare[at]
-        if not screen.tight[j]:
-            spare[at], spare[loose], screen.tight[j] = spare[loose], j, True
-            loose += 1
-    columns.bound_gradients(spare[:loose], point.score, screen.unit, tally.screened, bound)
+        found[count] = j
+        count += (bound[j] > level * entry[j] + slack) & (not point.listed[j])
+    for j in found[:count]:
+        unread[loose] = j
+        loose += not screen.tight[j]
+        screen.tight[j] = True
+    columns.bound_gradients(unread[:loose], point.score, screen.unit, tally.screened, bound)
     tally.work += loose * columns.entries / 2
-    kept = 0
-    for j in spare[:count]:
-        spare[kept] = j
-        kept += bound[j] > level * entry[j] + tally.tolerance
+    for j in found[:count]:
+        found[kept] = j
+        kept += bound[j] > level * entry[j] + slack
     return kept
 
 
 @inner
-def enlist(count: int, penalty: PenaltyTerm, point: Point, bound: Floats, level: float) -> None:
+def enlist(count: int, penalty: PenaltyTerm, point: Point, screen: Screen, level: float) -> None:
     """Make candidates of the suspects, or of the likeliest if they are many."""
     tally, room = point.tally, 32 + 2 * point.tally.free
-    found = point.candidates[tally.candidates : tally.candidates + count]
+    found, bound = screen.found[:count], screen.bound
     if count > room:
         level = level_for(found, bound, penalty.entry, level, room)
     for j in found:

@@ -18,6 +18,7 @@ from riata.engine.columns import Columns
 from riata.engine.crossings import Crossings
 from riata.engine.records import record
 from riata.engine.state import (
+    LISTED,
     NEEDS_ROOM,
     PAUSED,
     ROUNDING,
@@ -67,7 +68,7 @@ class Simplex(NamedTuple):
             blas.square(capacity), lengths,
             np.empty(capacity, np.intp), np.where(perturbed > 0, -1.0, 1.0), perturbed,
             imbalance, np.zeros(columns), normal, Crossings.empty(len(y)),
-            np.empty(capacity, np.int32), np.empty(columns, np.intp),
+            np.empty(capacity, np.int32), np.empty(columns, LISTED),
         )  # fmt: skip
 
     def resuming(self, smaller: Simplex, k: int) -> Simplex:

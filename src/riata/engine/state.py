@@ -20,6 +20,8 @@ SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, PAUSED, STALLED = range(5)
 #: the second where rounding has stalled a solver for half its steps.
 TOLERANCE, LAST_RESORT = 2e-12, 2e-9
 ROUNDING = 1e-15
+#: The type of lists of columns. A signed index costs a test for counting from the end.
+LISTED = np.uint32
 #: Multiply-adds between returns to Python, where Ctrl-C is noticed.
 WORK_BETWEEN_PAUSES = 3e9
 
@@ -132,7 +134,7 @@ class Point(NamedTuple):
         by_column, by_row = np.zeros((13, columns)), aligned(4, padded(n))
         by_row[:] = 0.0
         coef, side, gradient, slope, bend, direction, earlier, trend = by_column[:8]
-        free, candidates = np.empty((2, columns), np.intp)
+        free, candidates = np.empty((2, columns), LISTED)
         listed, tally = np.zeros(columns, bool), np.zeros(1, TALLY)[0]
         eta, score, curvature, change = by_row[:, :n]
         return cls(
@@ -189,9 +191,12 @@ def most_eager(penalty: PenaltyTerm, point: Point, foresight: float) -> tuple[in
     """
     best, best_side, best_gain = -1, 0.0, 0.0
     for j in point.candidates[: point.tally.candidates]:
-        if point.side[j] or (point.tally.barred and penalty.factor[j] > 0):
-            continue
         gradient = point.gradient[j] + foresight * point.trend[j]
+        content = (point.coef[j] == 0) & (abs(gradient) <= point.slope[j])
+        if (point.side[j] != 0) | content:  # nearly all are, so this branch is predictable
+            continue
+        if point.tally.barred and penalty.factor[j] > 0:
+            continue
         if point.coef[j] == 0:
             side = -1.0 if gradient > 0 else 1.0
             allowed = (penalty.upper[j] if side > 0 else penalty.lower[j]) != 0
@@ -212,13 +217,10 @@ def first_stop(penalty: PenaltyTerm, point: Point) -> tuple[float, int, float]:
     for a in range(point.tally.free):
         j = point.free[a]
         speed = point.direction[j]
-        if speed == 0:
-            continue
-        if penalty.entry[j] > 0 and speed * point.side[j] < 0:
-            target = 0.0
-        else:
-            target = penalty.upper[j] if speed > 0 else penalty.lower[j]
-        reach = max((target - point.coef[j]) / speed, 0.0)
-        if reach < step:
-            step, position, stop = reach, a, target
+        lower, upper = penalty.lower[j], penalty.upper[j]
+        shrinking = (penalty.entry[j] > 0) & (speed * point.side[j] < 0)
+        target = 0.0 if shrinking else upper if speed > 0 else lower
+        room = (target - point.coef[j]) * np.copysign(1.0, speed)
+        if room < step * abs(speed) and speed and step:
+            step, position, stop = max(room / abs(speed), 0.0), a, target
     return step, position, stop

@@ -85,7 +85,7 @@ def advance(
                 strong = min(level, max(2 * level - tally.previous_lambda, 0.8 * level))
                 delist(penalty, point, strong)
                 likely = suspects(columns, penalty, point, screen, strong)
-                enlist(likely, penalty, point, screen.bound, strong)
+                enlist(likely, penalty, point, screen, strong)
             tally.shortlisted = True
         new = point.candidates[tally.measured : tally.candidates]
         for j in new:
@@ -109,7 +109,7 @@ def advance(
         if screening:  # at the null model, this leaves tight bounds from which λ_max is found
             missed = suspects(columns, penalty, point, screen, level)
             if missed and not tally.barred:
-                enlist(missed, penalty, point, screen.bound, level)
+                enlist(missed, penalty, point, screen, level)
                 continue
         size = write_down(loss, penalty, point, log)
         tally.index, tally.previous_lambda = tally.index + 1, level

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riata.arrays import Floats, Indices
-from riata.engine import blas
+from riata.engine import blas, triangular
 from riata.engine.cholesky import PANEL, find_drifted
 from riata.engine.columns import Columns
 from riata.engine.records import record
@@ -55,7 +55,7 @@ class Woodbury(NamedTuple):
         columns.combine(free, self.by_column, self.by_row)
         for i in range(len(self.by_row)):
             self.by_row[i] *= np.sqrt(self.row_curvature[i])
-        blas.solve_factored(self.upper, self.by_row)
+        triangular.solve_factored(self.upper, self.by_row)
         for i in range(len(self.by_row)):
             self.by_row[i] *= np.sqrt(self.row_curvature[i])
         columns.correlate(free, self.by_row, self.by_column)
