@@ -78,6 +78,8 @@ def race(job: Job, x: Any, y: np.ndarray, lambdas: np.ndarray, limit: float) -> 
         allowed = min(limit, 1.5 * found.seconds + 0.1)  # a first call is the slowest
         try:
             seconds, models = peer.time(x, y, lambdas, allowed, read=job.row_loss is not None)
+            if models is not None and not models.size:
+                raise PeerError("it returns no model")
         except Overtime:
             found.stopped.append(peer.name)
             found.details.append(f"{peer.name} > {duration(allowed)}")
