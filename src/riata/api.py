@@ -12,7 +12,7 @@ from riata.components import Loss, Penalty, Selector, Weighting
 from riata.composition import Context, Method, check_standardization
 from riata.errors import InputError
 from riata.intake import as_data, as_predictors
-from riata.parallel import single_blas_thread
+from riata.parallel import using_threads
 from riata.registry import resolve
 from riata.result import Fit
 
@@ -116,7 +116,7 @@ def path(
     grid = None if lambdas is None else _as_lambdas(lambdas)
     context = _context(random_state, threads, progress=False)
     data = as_data(X, y, sample_weight, penalty_factor, lower, upper, offset, intercept)
-    with single_blas_thread():
+    with using_threads(context.threads):
         problem = Problem.of(data, *parts, _standardization(standardize, "classical"))
         for part in parts:
             problem, *others = part.variants(problem, context)

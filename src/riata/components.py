@@ -128,10 +128,12 @@ class Loss(Component):
         shares = weights / weights.sum()
         total = np.zeros(len(eta))
         if self.kernel is not None:
-            total += self.kernel.evaluate(self, y, eta, shares)[0]
+            total += self.kernel.values(self, y, eta, shares)
         if self.kink is not None:
             over, under = self.kink
-            total += np.maximum(over * (eta - y), under * (y - eta)) @ shares
+            errors = eta - y
+            total += (over - under) / 2 * (errors @ shares)
+            total += (over + under) / 2 * (np.abs(errors, out=errors) @ shares)
         return total
 
     def dispersion(self, y: Floats, eta: Floats, weights: Floats) -> float:

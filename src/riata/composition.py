@@ -10,7 +10,7 @@ import numpy as np
 
 from riata.components import Component, Loss, Penalty, Selector, Weighting
 from riata.errors import unknown
-from riata.parallel import available_cores, map_in_order, single_blas_thread
+from riata.parallel import available_cores, map_in_order, using_threads
 from riata.parts import PARTS
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Method(Component):
 
     def estimate(self, data: Data, context: Context) -> Estimate:
         """Run the method."""
-        with single_blas_thread():
+        with using_threads(context.threads):
             return self.part("selector").select(self.problems(data, context), context)
 
     def __repr__(self) -> str:

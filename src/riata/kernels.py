@@ -129,8 +129,17 @@ class Kernel:
         (a, b, c) is (y, η, weights that sum to 1) for a loss, and (sizes, levels, factors) for a
         penalty.
         """
-        a, b, c = (np.require(array, float, ("C", "W")) for array in (a, b, c))
-        results = np.empty(len(b)), np.empty(b.shape), np.empty(b.shape)
+        return self._run(component, a, b, c, len(b))
+
+    def values(self, component: Any, a: Floats, b: Floats, c: Floats) -> Floats:
+        """The values of ``evaluate``, without the memory for its derivatives."""
+        return self._run(component, a, b, c, 1)[0]
+
+    def _run(
+        self, component: Any, a: Floats, b: Floats, c: Floats, kept: int
+    ) -> tuple[Floats, Floats, Floats]:
+        a, b, c = map(_contiguous, (a, b, c))
+        results = np.empty(len(b)), np.empty((kept, len(a))), np.empty((kept, len(a)))
         _evaluate_rows(self.address, a, b, c, self.parameters(component), *results)
         return results
 
@@ -176,6 +185,12 @@ _SIGNATURE = (KERNEL_SIGNATURE.args, KERNEL_SIGNATURE.return_type)
 _ALLOWED = "A kernel may use numbers, math, numpy, constants and functions that do the same."
 
 
+def _contiguous(array: Floats) -> Floats:
+    """One array type for the compiled loop, which would compile again for a read-only one."""
+    array = np.ascontiguousarray(array, float)
+    return array if array.flags.writeable else array.copy()
+
+
 def _cause(error: Exception) -> str:
     """The first sentence of numba's report, and the line that it is about."""
     lines = [line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()]
@@ -201,7 +216,8 @@ def _evaluate_rows(
     second: Floats,
 ) -> None:
     for k in range(len(b)):
-        value[k] = call_kernel(address, len(a), a, b[k], c, parameters, first[k], second[k])
+        row = min(k, len(first) - 1)
+        value[k] = call_kernel(address, len(a), a, b[k], c, parameters, first[row], second[row])
 
 
 def loss_kernel(function: Callable[..., tuple[float, float, float]]) -> Kernel:

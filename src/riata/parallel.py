@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_worker = threading.local()
+_local = threading.local()
 _blas_lock = threading.Lock()
 _blas_limits: list[Any] = []
 
@@ -32,8 +32,9 @@ def _blas_libraries() -> list[Any]:
 
 
 @contextmanager
-def single_blas_thread() -> Iterator[None]:
-    """Hold BLAS at one thread, whose sums have one order. The last caller out restores it."""
+def using_threads(threads: int = 1) -> Iterator[None]:
+    """Let ``share`` use some threads, and hold BLAS at one, so that its sums have one order."""
+    outer, _local.threads = getattr(_local, "threads", 1), threads
     with _blas_lock:
         counts = [(library, library.get_num_threads()) for library in _blas_libraries()]
         _blas_limits.append([(library, count) for library, count in counts if count != 1])
@@ -42,28 +43,34 @@ def single_blas_thread() -> Iterator[None]:
     try:
         yield
     finally:
-        with _blas_lock:
+        _local.threads = outer
+        with _blas_lock:  # the last caller out restores it
             for library, count in _blas_limits.pop():
                 library.set_num_threads(count)
 
 
 def stop_if_cancelled() -> None:
     """End a worker's task if the map it belongs to has failed or was interrupted."""
-    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+    if hasattr(_local, "cancelled") and _local.cancelled.is_set():
         raise CancelledError
+
+
+def share(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Map on the threads of the fit at hand."""
+    return map_in_order(work, items, getattr(_local, "threads", 1))
 
 
 def map_in_order(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int, label: str | None = None
 ) -> list[Result]:
     """Map on threads, with a progress bar if there is a label. Maps inside workers stay serial."""
-    if hasattr(_worker, "cancelled"):
+    if hasattr(_local, "cancelled"):
         return [work(item) for item in items]
     if threads == 1 or len(items) < 2:
         return _collect(map(work, items), len(items), label)
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(
-        threads, initializer=setattr, initargs=(_worker, "cancelled", cancelled)
+        threads, initializer=setattr, initargs=(_local, "cancelled", cancelled)
     )
     try:
         return _collect(pool.map(work, items), len(items), label)

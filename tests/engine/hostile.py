@@ -7,7 +7,7 @@ import scipy.sparse
 
 import riata
 from riata.kit.optimality import optimality
-from riata.parallel import single_blas_thread
+from riata.parallel import using_threads
 
 LOSSES = ["squared", "huber", "quantile", "smoothed_quantile", "binomial", "poisson"]
 
@@ -85,7 +85,7 @@ def problem(loss, seed):
 def violation(loss, seed):
     """The worst optimality violation along a short path."""
     posed = problem(loss, seed)
-    with single_blas_thread():
+    with using_threads():
         path = posed.path(posed.grid(6, [1e-2, 1e-4][seed % 3 == 0]))
         assert np.isfinite(path.values).all()
         assert np.isfinite(path.intercept).all()

@@ -114,3 +114,38 @@ def test_a_response_that_is_constant_within_a_training_set(simulate):
 def test_bad_parameters_are_named(simulate, parameters, message):
     with pytest.raises(riata.InputError, match=message):
         riata.fit(*simulate(30, 3), selector=riata.selector("cv", **parameters))
+
+
+def default_and_full_search(X, y):
+    data, method = riata.Data.of(X, y), riata.method("lasso")
+    found = method.estimate(data, riata.Context())
+    everywhere = method.replace(selector=riata.selector("cv", lambdas=found.path.lambdas))
+    return found, everywhere.estimate(data, riata.Context())
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("signals", [3, 40])
+def test_leaving_out_the_overfitted_end_does_not_change_the_choice(signals, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(150, 200))
+    found, full = default_and_full_search(X, X[:, :signals].sum(axis=1) + rng.normal(size=150))
+    np.testing.assert_array_equal(found.coef, full.coef)
+    np.testing.assert_allclose(found.curve.score, full.curve.score[: len(found.curve.score)])
+    assert signals > 3 or len(found.curve.score) < 100
+
+
+def test_a_signal_that_enters_after_the_noise_is_still_found():
+    rng = np.random.default_rng(0)
+    X, hidden = rng.normal(size=(300, 100)), rng.normal(size=300)
+    X[:, 1] = X[:, 0] + 0.03 * hidden  # only their difference predicts
+    found, full = default_and_full_search(X, X[:, 5] + hidden + 0.1 * rng.normal(size=300))
+    assert (np.diff(full.curve.score[: full.curve.chosen]) > 0).any()
+    np.testing.assert_array_equal(found.coef, full.coef)
+    assert found.coef[1] > 25
+
+
+def test_stability_selection_makes_room_for_every_clear_signal():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 12))
+    y = X[:, :6] @ [8, 6, 4, 3, 2, 1] + rng.normal(size=200)
+    assert riata.fit(X, y, "stability_lasso").selected == list(range(6))

@@ -1,12 +1,17 @@
 """Dealing rows into folds."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import riata
 from riata import stats
-from riata.arrays import Indices
+from riata.arrays import Floats, Indices
+
+
+class Fold(NamedTuple):
+    held_out: Indices
+    training_weights: Floats
 
 
 def labels_by_row(labels: Any, name: str, data: riata.Data) -> Indices:

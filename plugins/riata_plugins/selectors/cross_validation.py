@@ -1,21 +1,23 @@
 """Cross-validation."""
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
 import riata
 from riata import stats
-from riata.arrays import Floats, Indices, require_room
+from riata.arrays import Floats, require_room
 from riata_plugins.selectors._criteria import CRITERIA
-from riata_plugins.selectors._folds import deal, distinct_rows, labels_by_row
+from riata_plugins.selectors._folds import Fold, deal, distinct_rows, labels_by_row
 from riata_plugins.selectors._grid import GridSelector, first_minimum
+from riata_plugins.selectors._held_out import HeldOut
 
-
-class Fold(NamedTuple):
-    held_out: Indices
-    training_weights: Floats
+#: How many λs the folds go beyond the last that promises well.
+MARGIN = 6
 
 
 class CrossValidation(GridSelector):
@@ -24,6 +26,9 @@ class CrossValidation(GridSelector):
     ``folds`` is a number, or a label for each row. Rows that share one of ``groups`` stay
     together. ``criterion`` is "loss" (the method's own), "squared", "absolute", "tau" or
     "trimmed". The rule "min" takes the best λ, and "1se" the largest within one standard error.
+
+    Unless ``lambdas`` are given, the folds of a least-squares fit leave out the end of the grid if
+    both the path of all rows and their own curve show that the models there only overfit.
     """
 
     name = "cv"
@@ -49,25 +54,47 @@ class CrossValidation(GridSelector):
         partitions = self.partitions(problems[0], context.rng)
         best, least = None, np.inf
         for problem in problems:
-            lambdas = self.grid(problem)
-            cells = self.repeats * len(lambdas) * len(problem.data.y)
-            require_room("The held-out predictions", cells, "Lower count or repeats.")
-            etas = [self.predict(problem, lambdas, folds, context) for folds in partitions]
-            score = np.mean([self.score(problem, eta) for eta in etas], axis=0)
+            path, trials, score = self.search(problem, partitions, context)
             if best is None or score.min() < least - 1e-11 * abs(least):
-                best, least = (problem, lambdas, score, etas), score.min()
+                best, least = (problem, path, trials, score), score.min()
         assert best is not None
-        problem, lambdas, score, etas = best
+        problem, path, trials, score = best
         chosen = first_minimum(score)
-        errors = [self.error(problem, *pair, chosen) for pair in zip(etas, partitions, strict=True)]
-        error = np.mean(errors, axis=0)
+        error = np.mean([trial.error(chosen) for trial in trials], axis=0)
         if self.rule == "1se":
             chosen = int(np.argmax(score <= score[chosen] + error[chosen]))
         label = (
             problem.loss.name + " loss" if self.criterion == "loss" else self.criterion + " error"
         )
+        lambdas = path.lambdas[: len(score)]
         curve = riata.Curve(f"cross-validated {label}", lambdas, score, error, chosen)
-        return problem.estimate(problem.path(lambdas), chosen, curve=curve)
+        return problem.estimate(path, chosen, curve=curve)
+
+    def search(
+        self, problem: riata.Problem, partitions: list[list[Fold]], context: riata.Context
+    ) -> tuple[riata.Path, list[HeldOut], Floats]:
+        """The path of all rows, each repeat's predictions, and the criterion as far as it goes."""
+        lambdas = self.grid(problem)
+        cells = self.repeats * len(lambdas) * len(problem.data.y)
+        require_room("The held-out predictions", cells, "Lower count or repeats.")
+        path, count = None, len(lambdas)
+        if self.lambdas is None and self.criterion in ("loss", "squared") and may_overfit(problem):
+            path = problem.path(lambdas)
+            count = min(last_promising(problem, path) + 1 + MARGIN, count)
+        while True:
+            trials = [HeldOut(problem, folds, self.criterion) for folds in partitions]
+            tasks = [
+                partial(trial.predict, k, lambdas[:count])
+                for trial in trials
+                for k in range(len(trial.folds))
+            ]
+            whole = [partial(problem.path, lambdas)] * (path is None)
+            size = math.prod(problem.data.X.shape)
+            first, *_ = context.map(call, whole + tasks, "Cross-validation", size)
+            path, score = path or first, np.mean([trial.score() for trial in trials], axis=0)
+            if count == len(lambdas) or first_minimum(score) < count - MARGIN // 2:
+                return path, trials, score
+            count = len(lambdas)
 
     def partitions(self, problem: riata.Problem, rng: np.random.Generator) -> list[list[Fold]]:
         """The folds of each repeat."""
@@ -87,47 +114,22 @@ class CrossValidation(GridSelector):
             for at in dealt
         ]
 
-    def predict(
-        self, problem: riata.Problem, lambdas: Floats, folds: list[Fold], context: riata.Context
-    ) -> Floats:
-        """Each row's η at each λ, from the models that did not see it."""
-        data = problem.data
-        eta = np.zeros((len(lambdas), len(data.y)))
 
-        def fill(fold: Fold) -> None:
-            path = problem.with_data(weights=fold.training_weights).path(lambdas)
-            eta[:, fold.held_out] = path.fitted(data, fold.held_out)
+def may_overfit(problem: riata.Problem) -> bool:
+    """Whether a sparse least-squares path can come near to interpolating, where it is dearest."""
+    n, p = stats.effective_rows(problem.data.weights), len(problem.scales)
+    sparse = problem.penalty.convex and not problem.penalty.quadratic
+    return problem.loss.quadratic and sparse and n >= 100 and 4 * p >= n
 
-        context.map(fill, folds, "Cross-validation", np.prod(data.X.shape))
-        return eta
 
-    def score(self, problem: riata.Problem, eta: Floats) -> Floats:
-        """The criterion at each λ."""
-        data = problem.data
-        if self.criterion == "loss":
-            return problem.loss.value(data.y, eta, data.weights)
-        return self.costs(problem, eta) @ data.weights / data.weights.sum()
+def last_promising(problem: riata.Problem, path: riata.Path) -> int:
+    """The last model that is near the best by generalised cross-validation (Craven and Wahba 1979).
 
-    def costs(self, problem: riata.Problem, eta: Floats) -> Floats:
-        """Each row's cost at each λ, under a criterion other than the loss."""
-        data = problem.data
-        return CRITERIA[self.criterion](data.y - problem.loss.mean(eta), data.weights)
-
-    def error(self, problem: riata.Problem, eta: Floats, folds: list[Fold], best: int) -> Floats:
-        """The criterion's standard error, from its spread over the folds."""
-        loss, y, weights = problem.loss, problem.data.y, problem.data.weights
-        parts = [fold.held_out for fold in folds]
-        if self.criterion != "loss":
-            costs = self.costs(problem, eta)
-            means = [costs[:, rows] @ weights[rows] / weights[rows].sum() for rows in parts]
-        else:
-            if loss.residual and not loss.quadratic:
-                # An outlier costs every model alike, and should not make them all look equal.
-                reach = 4 * stats.spread(y - eta[best], weights)
-                y = np.clip(y, eta.min(axis=0) - reach, eta.max(axis=0) + reach)
-            means = [loss.value(y[rows], eta[:, rows], weights[rows]) for rows in parts]
-        shares = np.array([weights[rows].sum() for rows in parts]) / weights.sum()
-        return np.sqrt(shares @ (means - shares @ means) ** 2 / (len(parts) - 1))
+    That estimate is too noisy to count once most degrees of freedom are used.
+    """
+    left = 1 - (path.sizes + 1) / stats.effective_rows(problem.data.weights)
+    error = np.where(left > 0.3, path.loss / np.maximum(left, 0.3) ** 2, np.inf)
+    return int(np.flatnonzero(error <= 1.02 * error.min())[-1])
 
 
 @riata.hookimpl

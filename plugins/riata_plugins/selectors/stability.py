@@ -25,7 +25,7 @@ class Stability(riata.Selector):
     #: The number of random divisions into two halves.
     pairs: int = 50
     threshold: float = 0.6
-    #: q. By default √(0.8p), but no more than a quarter of the rows.
+    #: q. By default √(0.8p), and more while the kept columns fill every place, up to n/4.
     size: int | None = None
 
     def __post_init__(self) -> None:
@@ -38,7 +38,8 @@ class Stability(riata.Selector):
         data = problems[0].data
         p = np.count_nonzero((data.factors > 0) & np.isfinite(data.factors))
         units = distinct_rows(problems[0])
-        size = self.size or math.ceil(min(math.sqrt(0.8 * p), (units.max() + 1) / 4))
+        most = self.size or math.ceil(min(p, (units.max() + 1) / 4))
+        size = self.size or min(math.ceil(math.sqrt(0.8 * p)), most)
         halves = []
         for pair in range(self.pairs):
             problem = problems[pair % len(problems)]  # tuning values take turns
@@ -49,13 +50,19 @@ class Stability(riata.Selector):
             problem, rows = half
             return _first_to_enter(problem.with_data(weights=problem.data.weights * rows), size)
 
-        entered = context.map(first_in, halves, "Subsamples", len(data.y) * len(data.factors))
-        frequency = np.bincount(np.concatenate(entered), minlength=len(data.factors)) / len(halves)
+        while True:
+            entered = context.map(first_in, halves, "Subsamples", math.prod(data.X.shape))
+            counts = np.bincount(np.concatenate(entered), minlength=len(data.factors))
+            frequency = counts / len(halves)
+            full = np.count_nonzero(frequency[data.factors > 0] >= self.threshold) >= size
+            if not full or size == most:
+                break
+            size = min(size + 1 + size // 4, most)
         note = (
             f"Kept the variables that were among the first {size} in at least "
             f"{self.threshold:.0%} of {len(halves)} halves of the rows."
         )
-        if np.count_nonzero(frequency[data.factors > 0] >= self.threshold) >= size:
+        if full and size < p:
             note += " That fills every place, so there may be more: raise the selector's size."
         return refit(problems[len(problems) // 2], frequency, self.threshold, note)
 

@@ -8,8 +8,9 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
+from riata_plugins.selectors._folds import Fold
 from riata_plugins.selectors._grid import first_minimum
-from riata_plugins.selectors.cross_validation import CrossValidation, Fold
+from riata_plugins.selectors.cross_validation import CrossValidation
 from riata_plugins.subsets.evidence import dense_evidence
 from riata_plugins.subsets.exchange import Subset, best_subset, least_squares
 

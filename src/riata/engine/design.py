@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from riata.composition import check_standardization
 from riata.engine.blas import aligned, padded
 from riata.engine.columns import NO_SKETCH, UNSCREENED, Columns, DenseColumns, SparseColumns
 from riata.engine.passes import gather, power_sums, quantise
+from riata.parallel import share
 
 #: Cells of X that are worked on at a time. An X of at most ``SMALL`` cells is simply kept.
 BLOCK, SMALL = 1 << 16, 1 << 19
@@ -48,9 +49,17 @@ class Design:
         #: Work that solvers share, such as Gram matrices.
         self.shared: dict[str, Any] = {}
 
-    def blocks(self) -> Iterator[tuple[slice, Floats]]:
-        """The raw columns, a few at a time, as read-only rows that last until the next."""
+    def blocks(self, part: int = 0, parts: int = 1) -> Iterator[tuple[slice, Floats]]:
+        """The raw columns, a few at a time, as read-only rows that last until the next.
+
+        Several ``parts`` take the blocks in turn.
+        """
         raise NotImplementedError
+
+    def for_each_block(self, work: Callable[[slice, Floats], None]) -> None:
+        """Work through the blocks, on several threads if X is large."""
+        parts = min(1 << (self.X.size // SMALL).bit_length(), 8)
+        share(lambda part: [work(*each) for each in self.blocks(part, parts)], range(parts))
 
     def standardised(self, which: Indices) -> Floats:
         """Some columns, as the rows of a new array."""
@@ -71,9 +80,12 @@ class Design:
     def medians(self) -> tuple[Floats, Floats]:
         """The weighted median and MAD of each raw column."""
         median, mad = np.empty((2, self.X.shape[1]))
-        for span, block in self.blocks():
+
+        def measure(span: slice, block: Floats) -> None:
             median[span] = stats.medians(block, self.weights)
             mad[span] = stats.medians(np.abs(block - median[span, None]), self.weights)
+
+        self.for_each_block(measure)
         return median, stats.NORMAL_MAD * mad
 
     @cached_property
@@ -123,12 +135,12 @@ class DenseDesign(Design):
         gather(_read_only(self.X), which, centre, factor, out)
         return out
 
-    def blocks(self) -> Iterator[tuple[slice, Floats]]:
+    def blocks(self, part: int = 0, parts: int = 1) -> Iterator[tuple[slice, Floats]]:
         n, p = self.X.shape
         in_place = self.X.flags.f_contiguous and self.X.dtype == float
         width = min(p, max(BLOCK // n, 8 if p > 32 else 1))
         buffer, zeros, ones = np.empty((width, n)), np.zeros(p), np.ones(p)
-        for first in range(0, p, width):
+        for first in range(part * width, p, parts * width):
             span, which = slice(first, first + width), np.arange(first, min(first + width, p))
             copy = buffer[: len(which)]
             yield (
@@ -176,9 +188,8 @@ class DenseDesign(Design):
         if p < UNSCREENED:
             return NO_SKETCH
         sketch, (step, error, norms) = aligned(p, padded(n, 32), np.int16), np.empty((3, p))
-        for span, block in self.blocks():
-            centre, factor = self.centre[span], self.inverse_scale[span]
-            quantise(block, centre, factor, sketch[span], step[span], error[span], norms[span])
+        vectors = self.centre, self.inverse_scale, sketch, step, error, norms
+        self.for_each_block(lambda span, block: quantise(block, *(each[span] for each in vectors)))
         return sketch, step, error, norms
 
     def _append(self, held: DenseColumns, missing: Indices) -> DenseColumns:
@@ -193,9 +204,9 @@ class DenseDesign(Design):
 class SparseDesign(Design):
     """A CSC matrix, which stays sparse."""
 
-    def blocks(self) -> Iterator[tuple[slice, Floats]]:
+    def blocks(self, part: int = 0, parts: int = 1) -> Iterator[tuple[slice, Floats]]:
         width = max(1, BLOCK // self.X.shape[0])
-        for first in range(0, self.X.shape[1], width):
+        for first in range(part * width, self.X.shape[1], parts * width):
             span = slice(first, first + width)
             yield span, self.X[:, span].T.astype(float).toarray(order="C")
 

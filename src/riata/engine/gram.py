@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ from riata import stats
 from riata.arrays import Floats, Indices
 from riata.engine.data import Data
 from riata.engine.design import Design
+from riata.parallel import share
 
 #: Cells of X per matrix product, and cells of the folds' Gram matrices to keep.
-PANEL, KEPT = 1 << 18, 1 << 19
+PANEL, KEPT = 1 << 16, 1 << 19
 
 
 class Gram(NamedTuple):
@@ -71,21 +73,31 @@ class Grams:
         return self._products(weights.nonzero()[0], weights)
 
     def _products(self, rows: Indices | None, weights: Floats) -> Floats:
-        design = self.design
-        n, p = design.X.shape
+        n, p = self.design.X.shape
         count = n if rows is None else len(rows)
         height = max(min(count, max(PANEL // p, 512)), 1)
-        buffer = np.empty((height, p + 2), order="F" if design.X.flags.f_contiguous else "C")
-        sums, product = np.zeros((p + 2, p + 2)), np.empty((p + 2, p + 2))
-        for first in range(0, count, height):
-            span = slice(first, first + height) if rows is None else rows[first : first + height]
-            panel = buffer[: min(height, count - first)]
-            np.subtract(design.X[span], design.centre, out=panel[:, :p])
-            panel[:, p], panel[:, p + 1] = 1.0, self.response[span]
-            if (weights[span] != 1).any():
-                panel *= np.sqrt(weights[span])[:, None]
-            sums += np.matmul(panel.T, panel, out=product)
-        factors = np.concatenate([design.inverse_scale, [1.0, 1.0]])
+        spans = [slice(first, first + height) for first in range(0, count, height)]
+        panels = spans if rows is None else [rows[span] for span in spans]
+        # The parts depend on the shape alone, so that threads cannot change the order of the sums.
+        parts = min(8, 1 << (len(panels) // 8).bit_length(), 1 + count // (4 * p))
+        sums, *others = share(lambda k: self._sum(panels[k::parts], height, weights), range(parts))
+        for other in others:
+            sums += other
+        factors = np.concatenate([self.design.inverse_scale, [1.0, 1.0]])
         sums *= factors
         sums *= factors[:, None]
+        return sums
+
+    def _sum(self, panels: Sequence[slice | Indices], height: int, weights: Floats) -> Floats:
+        X, p = self.design.X, self.design.X.shape[1]
+        buffer = np.empty((height, p + 2), order="F" if X.flags.f_contiguous else "C")
+        sums, product = np.zeros((p + 2, p + 2)), np.empty((p + 2, p + 2))
+        for rows in panels:
+            own = weights[rows]
+            panel = buffer[: len(own)]
+            np.subtract(X[rows], self.design.centre, out=panel[:, :p])
+            panel[:, p], panel[:, p + 1] = 1.0, self.response[rows]
+            if (own != 1).any():
+                panel *= np.sqrt(own)[:, None]
+            sums += np.matmul(panel.T, panel, out=product)
         return sums

@@ -11,7 +11,7 @@ import numpy as np
 from riata.arrays import Floats, Indices
 from riata.errors import InputError
 from riata.estimate import Curve
-from riata.parallel import available_cores, map_in_order, single_blas_thread
+from riata.parallel import available_cores, share, using_threads
 from riata.r import arguments as check
 from riata.r import folds, grids
 from riata.r.glmnet_families import measure_of
@@ -50,7 +50,7 @@ def cv_glmnet(
         raise InputError("gamma needs relax=True.")
     searched = np.unique(check.numbers("gamma", np.arange(5) / 4 if gamma is None else gamma, 0, 1))
     gammas = np.union1d(searched, [1.0]) if call["relax"] else np.ones(1)
-    with single_blas_thread():
+    with using_threads(available_cores() if parallel else 1):
         setup = set_up(x, y, call)
         data, n = setup.sample.problem.data, setup.sample.rows
         labels = (
@@ -61,11 +61,7 @@ def cv_glmnet(
         parts = folds.held_out(labels)
         measure = measure_of(setup.sample.family, type_measure, n / len(parts))
         fit = GlmnetFit.solve(setup, call)
-        predictions = map_in_order(
-            lambda rows: _predictions(setup, fit, rows, gammas, by_position),
-            parts,
-            available_cores() if parallel else 1,
-        )
+        predictions = share(lambda rows: _predictions(setup, fit, rows, gammas, by_position), parts)
     if grouped and n / len(parts) < 3:
         warnings.warn("Under 3 rows per fold; using grouped=False.", stacklevel=2)
         grouped = False

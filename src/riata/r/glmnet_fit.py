@@ -12,7 +12,7 @@ from riata import registry
 from riata.arrays import Floats, Indices
 from riata.engine.paths import Path
 from riata.errors import InputError
-from riata.parallel import single_blas_thread
+from riata.parallel import using_threads
 from riata.r import arguments as check
 from riata.r import grids
 from riata.r.glmnet_families import LOSSES
@@ -57,7 +57,7 @@ def glmnet(
     """
     call = {name: value for name, value in locals().items() if name in DEFAULTS}
     check.refuse("glmnet", unsupported)
-    with single_blas_thread():
+    with using_threads():
         return GlmnetFit.solve(set_up(x, y, call), call)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.estimate import Curve
-from riata.parallel import map_in_order, single_blas_thread
+from riata.parallel import share, using_threads
 from riata.r import arguments as check
 from riata.r import folds
 from riata.r.hqreg_fit import HqregFit, fitted
@@ -51,8 +51,8 @@ def cv_hqreg(
         path = fit.settings.path(training, fit.lambda_)
         return _loss(fit.settings, measure, data.y[rows] - path.fitted(data, rows))
 
-    with single_blas_thread():
-        losses = map_in_order(held_out_loss, folds.held_out(labels), threads)
+    with using_threads(threads):
+        losses = share(held_out_loss, folds.held_out(labels))
     shared = min(len(loss) for loss in losses)  # dfmax may end a fold's path early
     cve, cvse = folds.mean_and_error([loss[:shared] for loss in losses], [np.ones(n)], False)
     best = int(cve.argmin())

@@ -16,7 +16,7 @@ from riata.engine.paths import Path
 from riata.engine.problem import Problem
 from riata.errors import InputError
 from riata.intake import as_data, as_predictors
-from riata.parallel import single_blas_thread
+from riata.parallel import using_threads
 from riata.r import arguments as check
 from riata.r import grids
 from riata.r.hqreg_path import Hq
@@ -86,7 +86,7 @@ def fitted(function: str, X: Any, y: Any, arguments: Mapping[str, Any]) -> tuple
         ratio=check.number("lambda_min", call["lambda_min"], 0, 1, ends="[)") or 1e-3,
     )
     lambdas = None if call["lambda_"] is None else check.numbers("lambda_", call["lambda_"])
-    with single_blas_thread():
+    with using_threads():
         problem = settings.problem(data)
         path = settings.path(problem, lambdas)
     plain = data.replace(X=data.X)  # without the engine's working memory
@@ -191,7 +191,7 @@ class HqregFit:
         if exact and not np.isin(lambdas, path.lambdas).all():
             merged = np.union1d(lambdas, path.lambdas)[::-1].copy()
             problem = self.settings.problem(self.data.replace(X=self.data.X))
-            with single_blas_thread():
+            with using_threads():
                 path = replace(self.settings, dfmax=None).path(problem, merged)
         return grids.interpolate(path, lambdas)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from riata.engine.data import Data
 from riata.engine.paths import Path
-from riata.parallel import available_cores, single_blas_thread
+from riata.parallel import available_cores, using_threads
 from riata.r import arguments as check
 from riata.r import glmnet_input
 from riata.r.glmnet_families import LOSSES
@@ -104,7 +104,7 @@ def _fit(function: str, x: Any, y: Any, family: str, arguments: dict[str, Any]) 
     across = check.choice("tune_nsteps", call.tune_nsteps, ["max", *CRITERIA])
     across_gamma = check.number("ebic_gamma_nsteps", call.ebic_gamma_nsteps)
     data, labels = glmnet_input.read(x, y, family, call.lower_limits, call.upper_limits)
-    with single_blas_thread():
+    with using_threads():
         sample, candidates, initial = _start(call, net, data, family)
         stages, factors, null_step = _stages(call, sample, initial, candidates, steps)
     scores = None

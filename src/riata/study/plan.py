@@ -17,7 +17,7 @@ from riata import registry
 from riata.composition import Context, Method
 from riata.engine.data import Data
 from riata.errors import InputError, RiataError
-from riata.parallel import single_blas_thread
+from riata.parallel import using_threads
 from riata.parts import PARTS
 from riata.study.metrics import score
 from riata.study.scenario import Sample, Scenario
@@ -70,7 +70,7 @@ class Plan:
     def perform(self, tasks: Sequence[Task]) -> list[dict[str, Any]]:
         """One row of results for each task."""
         rows = []
-        with single_blas_thread():
+        with using_threads():
             for (cell, replicate), fits in groupby(tasks, lambda task: task[:2]):
                 sample = self._draw(cell, replicate)
                 rows += [task._asdict() | self._fit(task, sample) for task in fits]
