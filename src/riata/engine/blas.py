@@ -4,6 +4,7 @@ The routines are SciPy's. They are linked by name, so that code calling them can
 Fortran sees a C-ordered matrix transposed: its "lower" triangle is our upper one.
 """
 
+from ctypes import addressof, c_char
 from typing import Any
 
 import llvmlite.binding
@@ -28,8 +29,8 @@ def aligned(rows: int, length: int, dtype: type = float) -> Any:
     """An empty matrix that starts on a cache line. Vector loads that straddle two cost double."""
     size = rows * length * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
-    first = -raw.__array_interface__["data"][0] % 64
-    return raw[first : first + size].view(dtype).reshape(rows, length)
+    first = -addressof(c_char.from_buffer(raw)) % 64
+    return np.ndarray((rows, length), dtype, raw, first)
 
 
 def square(size: int) -> Floats:

@@ -10,8 +10,6 @@ from riata.arrays import Floats, Indices
 from riata.engine.blas import add_scaled, clear, dot
 from riata.engine.records import record
 
-#: With no more usable columns than this, screening costs more than it saves.
-UNSCREENED = 64
 NO_SKETCH = np.empty((0, 0), np.int16), np.empty(0), np.empty(0), np.empty(0)
 
 

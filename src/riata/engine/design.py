@@ -13,7 +13,7 @@ from riata import stats
 from riata.arrays import Floats, Indices, Matrix, dense
 from riata.composition import check_standardization
 from riata.engine.blas import aligned, padded
-from riata.engine.columns import NO_SKETCH, UNSCREENED, Columns, DenseColumns, SparseColumns
+from riata.engine.columns import NO_SKETCH, Columns, DenseColumns, SparseColumns
 from riata.engine.passes import gather, power_sums, quantise
 from riata.parallel import share
 
@@ -68,6 +68,10 @@ class Design:
     def columns(self, wanted: Indices) -> Columns:
         """The columns for compiled code, with at least the wanted ones at hand."""
         raise NotImplementedError
+
+    def repays_screening(self, count: int) -> bool:
+        """Whether so many columns are better screened than all followed at every step."""
+        return count > (16 if count * self.X.shape[0] > SMALL else 65)
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         """The weighted mean and standard deviation (divisor n) of each raw column."""
@@ -185,7 +189,7 @@ class DenseDesign(Design):
     @cached_property
     def _sketch(self) -> tuple[Any, Floats, Floats, Floats]:
         n, p = self.X.shape
-        if p < UNSCREENED:
+        if not self.repays_screening(p + 1):
             return NO_SKETCH
         sketch, (step, error, norms) = aligned(p, padded(n, 32), np.int16), np.empty((3, p))
         vectors = self.centre, self.inverse_scale, sketch, step, error, norms

@@ -1,13 +1,13 @@
-"""Ridge paths under the squared loss, from one eigendecomposition."""
+"""Ridge paths under the squared loss, from one reduction of the Gram matrix."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import lapack
 
-from riata.arrays import Floats, Indices
+from riata.arrays import BLOCK_CELLS, Floats, Indices
 from riata.engine.gram import Grams
 from riata.engine.paths import Path
 from riata.engine.state import TOLERANCE, PenaltyTerm
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 #: Above this condition number, rounding could exceed the tolerance; Newton's method takes over.
 WORST_CONDITION = 1e6
-PANEL = 1 << 18
 
 
 def solve(problem: Problem, penalty: PenaltyTerm, lambdas: Floats) -> Path | None:
@@ -42,11 +41,30 @@ def solve(problem: Problem, penalty: PenaltyTerm, lambdas: Floats) -> Path | Non
 
 
 def _shifted_solutions(matrix: Floats, target: Floats, lambdas: Floats) -> Floats | None:
-    """(matrix + λI)⁻¹ target for each λ, by row."""
-    spectrum, vectors = eigh(matrix, driver="evd", check_finite=False)
-    if not spectrum[-1] < WORST_CONDITION * (spectrum[0] + lambdas.min()):
+    """(matrix + λI)⁻¹ target for each λ, by row.
+
+    Reflections Q make the matrix tridiagonal, which is half the work of its eigenvectors.
+    """
+    size = len(target)
+    if size < 3:  # too small for the LAPACK wrappers
         return None
-    return (target @ vectors / (spectrum + lambdas[:, None])) @ vectors.T
+    packed, diagonal, beside, factors, _ = lapack.dsytrd(matrix.T, lower=1, lwork=32 * size)
+    largest = diagonal.max() + np.abs(beside).max()  # about the largest eigenvalue
+    if lapack.dpttrf(diagonal + lambdas.min() - largest / WORST_CONDITION, beside)[2] != 0:
+        return None
+    reflections = np.asfortranarray(packed[1:, :-1])
+
+    def rotate(vectors: Floats, side: str) -> Floats:
+        """Multiply each row by Qᵀ ("T") or Q ("N"), which leave its first entry alone."""
+        room = 64 * (len(vectors) + 65)
+        vectors[:, 1:] = lapack.dormqr("L", side, reflections, factors, vectors[:, 1:].T, room)[0].T
+        return vectors
+
+    # One long tridiagonal system holds those of all the λs, joined by zeros.
+    count, rotated = len(lambdas), rotate(np.array([target]), "T")
+    diagonals, joined = (diagonal + lambdas[:, None]).ravel(), np.tile(np.append(beside, 0), count)
+    solved = lapack.dptsv(diagonals, joined[:-1], np.tile(rotated, count).T)[2]
+    return rotate(solved.reshape(count, size), "N")
 
 
 def _tall(
@@ -55,7 +73,7 @@ def _tall(
     gram = Grams.of(problem.design, problem.data)
     means = gram.matrix[-1, support] * stretch * problem.data.intercept
     y_mean = gram.target[-1] * problem.data.intercept
-    matrix = gram.matrix[np.ix_(support, support)] * np.outer(stretch, stretch)
+    matrix = gram.matrix.take(support, 0).take(support, 1) * np.outer(stretch, stretch)
     target = gram.target[support] * stretch - y_mean * means
     matrix -= np.outer(means, means)
     values = _shifted_solutions(matrix, target, lambdas)
@@ -78,14 +96,18 @@ def _wide(
     shares = data.weights[rows] / data.weights.sum()
     roots, y = np.sqrt(shares), data.response[rows]
     y_mean = (y[0] + shares @ (y - y[0])) * data.intercept
-    width = max(PANEL // len(rows), 256)
+    width = max(BLOCK_CELLS // len(rows), 256)
     spans = [slice(first, first + width) for first in range(0, len(support), width)]
     means = np.zeros(len(support))
 
     def panel(span: slice) -> Floats:
-        block = problem.design.standardised(support[span])[:, rows] * stretch[span, None]
+        block = problem.design.standardised(support[span])
+        block = block if len(rows) == len(data.y) else block.take(rows, axis=1)
+        block *= stretch[span, None]
         means[span] = block @ shares * data.intercept
-        return (block - means[span, None]) * roots
+        block -= means[span, None]
+        block *= roots
+        return block
 
     outer = np.zeros((len(rows), len(rows)))
     for block in map(panel, spans):

@@ -1,45 +1,32 @@
-"""The Python side of the engine: it chooses a solver, gives it memory, and reads its results."""
+"""The Python side of the engine: it sets a start, runs the walk and reads its results."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from riata.arrays import Floats
 from riata.components import Loss
 from riata.engine import ridge, threshold
-from riata.engine.cholesky import Cholesky
-from riata.engine.columns import UNSCREENED, Columns, DenseColumns
+from riata.engine.columns import Columns
 from riata.engine.formulation import formulate
-from riata.engine.matrix_free import MatrixFree
-from riata.engine.newton import Newton
+from riata.engine.methods import Methods
 from riata.engine.paths import Path
 from riata.engine.screening import Screen
-from riata.engine.simplex import Simplex
 from riata.engine.stalls import stall_error
 from riata.engine.state import NEEDS_COLUMNS, NEEDS_ROOM, SOLVED, STALLED, Point
 from riata.engine.terms import loss_term, penalty_term
 from riata.engine.walk import Log, walk
-from riata.engine.window import TALL, Window
-from riata.engine.woodbury import Woodbury
 from riata.parallel import stop_if_cancelled
 
 if TYPE_CHECKING:
     from riata.engine.problem import Problem
 
-#: Free columns that a solver has room for at first.
-FIRST_CAPACITY = 224
-
 
 def step_limit(size: int) -> int:
     """The most steps at one λ, for models of up to this size."""
     return 2000 + 200 * size
-
-
-def sparse_limit(nonzeros: int) -> int:
-    """The most columns of a sparse X to factorise, so that memory follows its non-zeros."""
-    return max(1000, int(3 * nonzeros**0.5))
 
 
 class Solver:
@@ -56,8 +43,7 @@ class Solver:
         self._columns: Columns | None = self._form.gram
         self._penalty = penalty_term(problem)
         self._usable = (self._penalty.entry < np.inf).nonzero()[0]
-        self._linear = problem.loss.kernel is None and not problem.penalty.curved
-        self._woodbury = problem.penalty.curved
+        self._methods = Methods(problem, self._form)
 
     def restart(self, intercept: float | None = None, coef: Floats | None = None) -> None:
         """Forget the last solution, and start from this model or else from the null model.
@@ -66,10 +52,10 @@ class Solver:
         """
         n, penalty, usable = len(self._loss.y), self._penalty, self._usable
         point = self._point = Point.null(n, len(penalty.entry))
-        screening = not self._gram and len(usable) > UNSCREENED
+        screening = not self._gram and self.problem.design.repays_screening(len(usable))
         self._screen = Screen.blank(n, len(point.coef) * screening)
         free = np.empty(0, np.intp)
-        if coef is not None and not self._linear:
+        if coef is not None and not self._methods.linear:
             design = self.problem.design
             point.coef[:-1] = coef * design.scale
             point.coef[-1] = (intercept or 0.0) + design.centre @ coef - self._form.guess
@@ -89,8 +75,8 @@ class Solver:
         tally["score_scale"] = self._form.eta_scale if self._gram else kink
         tally["convex"] = self.problem.loss.convex and self.problem.penalty.convex
         tally["step_limit"] = step_limit(min(n, len(usable)))
-        tally["barred"] = coef is None or self._linear
-        self._method: Any = None
+        tally["barred"] = coef is None or self._methods.linear
+        self._methods.reset(len(free))
 
     def set_factors(self, factors: Floats) -> None:
         """Change the penalty factors, and start from the null model."""
@@ -117,7 +103,7 @@ class Solver:
 
     def lambda_max(self) -> float:
         """The smallest λ at which the null model is stationary, bounds aside. Goes there."""
-        self._solve_null()
+        self._walk_to_null()
         terms = self._loss, self._penalty
         return threshold.lambda_max(
             self.problem, *terms, self._point, self._screen.bound, self._gram
@@ -133,18 +119,18 @@ class Solver:
         if len(infinite):
             before, after = lambdas[: infinite[0]], lambdas[infinite[0] + 1 :]
             parts = [self.solve(before)] if len(before) else []
-            parts.append(self._solve_null())
+            parts.append(self._read(self._walk_to_null(), np.array([np.inf])))
             return Path.join(parts + ([self.solve(after, max_size)] if len(after) else []))
         if max_size is None and (closed := ridge.solve(self.problem, self._penalty, lambdas)):
             return closed
-        return self._walk(lambdas, max_size)
+        return self._read(self._walk(lambdas, max_size), lambdas)
 
-    def _solve_null(self) -> Path:
+    def _walk_to_null(self) -> Log:
         if not self._point.tally["barred"]:
             self.restart()
         return self._walk(np.array([np.inf]), None)
 
-    def _walk(self, lambdas: Floats, max_size: int | None) -> Path:
+    def _walk(self, lambdas: Floats, max_size: int | None) -> Log:
         count, size = len(lambdas), len(self._point.coef)
         room = count * min(len(self._usable), 64) + min(len(self._usable), 1024)
         log = Log(
@@ -159,72 +145,43 @@ class Solver:
                 self._columns = self.problem.design.columns(
                     self._point.candidates[: tally["candidates"]]
                 )
-            if status == NEEDS_ROOM or self._method is None:
-                self._method = self._roomier_method()
+            if status == NEEDS_ROOM or self._methods.current is None:
+                self._methods.grow(self._point, len(self._usable))
             if tally["recorded"] + tally["candidates"] > len(log.values):
                 log = _doubled(log, tally["candidates"])
             tally["work"] = 0.0
             assert self._columns is not None
             status = walk(
-                self._method, self._columns, self._loss, self._penalty, self._point,
+                self._methods.current, self._columns, self._loss, self._penalty, self._point,
                 self._screen, lambdas, size if max_size is None else max_size, log,
             )  # fmt: skip
-            if status == STALLED and self._may_fall_back():
-                self._woodbury, status, tally["steps"] = False, NEEDS_ROOM, 0
+            if status == STALLED and self._methods.fall_back(self._point):
+                status, tally["steps"] = NEEDS_ROOM, 0
             if status == STALLED:
                 if self._careful or not tally["convex"]:
                     level = lambdas[tally["index"]]
                     raise stall_error(self.problem, self._loss, self._point, level)
                 return self._start_over(lambdas, max_size)
-        return self._read(log, lambdas[: tally["index"]])
+        return log
 
-    def _start_over(self, lambdas: Floats, max_size: int | None) -> Path:
+    def _start_over(self, lambdas: Floats, max_size: int | None) -> Log:
         """Try once more, with no work borrowed from rows that this problem leaves out."""
         data = self.problem.data.replace(X=self.problem.data.X)
         self._pose(self.problem.replace(design=data.design(self.problem.standardize)), careful=True)
         self.restart()
         return self._walk(lambdas, max_size)
 
-    def _may_fall_back(self) -> bool:
-        """Whether Woodbury's identity is in use and the slower but steadier factor would fit."""
-        system = getattr(self._method, "system", None)
-        return isinstance(system, Woodbury) and self._point.tally["free"] <= 5000
-
-    def _roomier_method(self) -> Newton | Simplex | Window:
-        """A solver with room for more free columns than there are now."""
-        n, size, free = len(self._loss.y), len(self._point.coef), int(self._point.tally["free"])
-        crowded = 3 * n // 2 + 16  # free columns from which Woodbury's identity is the cheaper
-        likely = min(n + 1 if self._linear else crowded, len(self._usable) + 1)
-        capacity = min(likely, max(2 * free, FIRST_CAPACITY * (3 if self._gram else 1)))
-        capacity = capacity if free < likely else free + 1 + free // 4
-        if self._linear:
-            simplex = Simplex.at_null(self._loss.y, self._form.eta_scale, size, capacity)
-            if self._method is not None:
-                simplex = simplex.resuming(getattr(self._method, "whole", self._method), free)
-            if n >= TALL and isinstance(self._columns, DenseColumns):
-                return Window.onto(simplex, self._loss, self._point, len(self._usable))
-            return simplex
-        X = self.problem.data.X
-        if not isinstance(X, np.ndarray) and (limit := sparse_limit(X.nnz)) < min(capacity, n):
-            if free >= limit:
-                return Newton.around(MatrixFree.empty(n, size), n)
-            capacity = limit
-        if free >= crowded and self._woodbury:
-            return Newton.around(Woodbury.empty(n, size), n)
-        return Newton.around(Cholesky.empty(n, size, capacity), n)
-
     def _read(self, log: Log, lambdas: Floats) -> Path:
-        design, count = self.problem.design, len(lambdas)
-        recorded = self._point.tally["recorded"]
+        design, tally = self.problem.design, self._point.tally
+        count, recorded = tally["index"], tally["recorded"]
         support, values = log.table(count, recorded, len(design.scale))
         values *= design.inverse_scale[support]
         intercept = log.intercept[:count] + self._form.guess - values @ design.centre[support]
         loss = log.loss[:count]
         if self._gram:
             loss = np.maximum(loss + self._form.constant, 0.0)
-        return Path(
-            lambdas, intercept, support, values, loss, len(design.scale), self.problem.data.columns
-        )
+        labels = self.problem.data.columns
+        return Path(lambdas[:count], intercept, support, values, loss, len(design.scale), labels)
 
 
 def _doubled(log: Log, extra: int) -> Log:
