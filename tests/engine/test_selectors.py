@@ -116,29 +116,34 @@ def test_bad_parameters_are_named(simulate, parameters, message):
         riata.fit(*simulate(30, 3), selector=riata.selector("cv", **parameters))
 
 
-def default_and_full_search(X, y):
-    data, method = riata.Data.of(X, y), riata.method("lasso")
+def default_and_full_search(X, y, name="lasso"):
+    data, method = riata.Data.of(X, y), riata.method(name)
     found = method.estimate(data, riata.Context())
-    everywhere = method.replace(selector=riata.selector("cv", lambdas=found.path.lambdas))
+    everywhere = method.replace(selector=riata.selector("cv", lambdas=found.problem.grid()))
     return found, everywhere.estimate(data, riata.Context())
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("name", ["lasso", "huber_lasso", "lad_lasso"])
 @pytest.mark.parametrize("signals", [3, 40])
-def test_leaving_out_the_overfitted_end_does_not_change_the_choice(signals, seed):
-    rng = np.random.default_rng(seed)
+def test_leaving_out_the_overfitted_end_does_not_change_the_choice(signals, name):
+    rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 200))
-    found, full = default_and_full_search(X, X[:, :signals].sum(axis=1) + rng.normal(size=150))
+    y = X[:, :signals].sum(axis=1) + rng.normal(size=150)
+    found, full = default_and_full_search(X, y, name)
     np.testing.assert_array_equal(found.coef, full.coef)
     np.testing.assert_allclose(found.curve.score, full.curve.score[: len(found.curve.score)])
     assert signals > 3 or len(found.curve.score) < 100
 
 
-def test_a_signal_that_enters_after_the_noise_is_still_found():
+@pytest.mark.parametrize(
+    ("name", "outliers"), [("lasso", 0), ("huber_lasso", 30), ("lad_lasso", 30)]
+)
+def test_a_signal_that_enters_after_the_noise_is_still_found(name, outliers):
     rng = np.random.default_rng(0)
     X, hidden = rng.normal(size=(300, 100)), rng.normal(size=300)
     X[:, 1] = X[:, 0] + 0.03 * hidden  # only their difference predicts
-    found, full = default_and_full_search(X, X[:, 5] + hidden + 0.1 * rng.normal(size=300))
+    y = X[:, 5] + hidden + 0.1 * rng.normal(size=300) + 1000 * (np.arange(300) < outliers)
+    found, full = default_and_full_search(X, y, name)
     assert (np.diff(full.curve.score[: full.curve.chosen]) > 0).any()
     np.testing.assert_array_equal(found.coef, full.coef)
     assert found.coef[1] > 25

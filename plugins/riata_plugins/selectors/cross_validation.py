@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 import riata
-from riata import stats
 from riata.arrays import Floats, require_room
 from riata_plugins.selectors._criteria import CRITERIA
 from riata_plugins.selectors._folds import Fold, deal, distinct_rows, labels_by_row
 from riata_plugins.selectors._grid import GridSelector, first_minimum
 from riata_plugins.selectors._held_out import HeldOut
+from riata_plugins.selectors._scouting import last_promising, may_overfit, scouted_path
 
 #: How many λs the folds go beyond the last that promises well.
 MARGIN = 6
@@ -27,8 +27,8 @@ class CrossValidation(GridSelector):
     together. ``criterion`` is "loss" (the method's own), "squared", "absolute", "tau" or
     "trimmed". The rule "min" takes the best λ, and "1se" the largest within one standard error.
 
-    Unless ``lambdas`` are given, the folds of a least-squares fit leave out the end of the grid if
-    both the path of all rows and their own curve show that the models there only overfit.
+    Unless ``lambdas`` are given, the end of the grid is left out if both the path of all rows and
+    the folds' curve show that the models there only overfit.
     """
 
     name = "cv"
@@ -78,8 +78,8 @@ class CrossValidation(GridSelector):
         cells = self.repeats * len(lambdas) * len(problem.data.y)
         require_room("The held-out predictions", cells, "Lower count or repeats.")
         path, count = None, len(lambdas)
-        if self.lambdas is None and self.criterion in ("loss", "squared") and may_overfit(problem):
-            path = problem.path(lambdas)
+        if self.lambdas is None and self.criterion == "loss" and may_overfit(problem):
+            path = scouted_path(problem, lambdas)
             count = min(last_promising(problem, path) + 1 + MARGIN, count)
         while True:
             trials = [HeldOut(problem, folds, self.criterion) for folds in partitions]
@@ -88,9 +88,11 @@ class CrossValidation(GridSelector):
                 for trial in trials
                 for k in range(len(trial.folds))
             ]
-            whole = [partial(problem.path, lambdas)] * (path is None)
+            if path is None or len(path.lambdas) < count:
+                path = None
+                tasks.insert(0, partial(problem.path, lambdas[:count]))
             size = math.prod(problem.data.X.shape)
-            first, *_ = context.map(call, whole + tasks, "Cross-validation", size)
+            first, *_ = context.map(call, tasks, "Cross-validation", size)
             path, score = path or first, np.mean([trial.score() for trial in trials], axis=0)
             if count == len(lambdas) or first_minimum(score) < count - MARGIN // 2:
                 return path, trials, score
@@ -113,23 +115,6 @@ class CrossValidation(GridSelector):
             [Fold(np.flatnonzero(at == f), data.weights * (at != f)) for f in range(at.max() + 1)]
             for at in dealt
         ]
-
-
-def may_overfit(problem: riata.Problem) -> bool:
-    """Whether a sparse least-squares path can come near to interpolating, where it is dearest."""
-    n, p = stats.effective_rows(problem.data.weights), len(problem.scales)
-    sparse = problem.penalty.convex and not problem.penalty.quadratic
-    return problem.loss.quadratic and sparse and n >= 100 and 4 * p >= n
-
-
-def last_promising(problem: riata.Problem, path: riata.Path) -> int:
-    """The last model that is near the best by generalised cross-validation (Craven and Wahba 1979).
-
-    That estimate is too noisy to count once most degrees of freedom are used.
-    """
-    left = 1 - (path.sizes + 1) / stats.effective_rows(problem.data.weights)
-    error = np.where(left > 0.3, path.loss / np.maximum(left, 0.3) ** 2, np.inf)
-    return int(np.flatnonzero(error <= 1.02 * error.min())[-1])
 
 
 @riata.hookimpl

@@ -13,7 +13,7 @@ from riata.engine.records import record
 
 #: A solve ends when the residual has shrunk by this factor, or after this many products. Newton's
 #: method asks again for whatever is missing.
-REDUCTION, PRODUCTS = 1e-2, 60
+REDUCTION, PRODUCTS = 0.1, 60
 DAMPING = 1e-9
 
 

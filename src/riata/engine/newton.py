@@ -16,7 +16,7 @@ from riata.arrays import Floats
 from riata.engine import blas
 from riata.engine.cholesky import Cholesky
 from riata.engine.columns import Columns
-from riata.engine.linesearch import line_search
+from riata.engine.linesearch import line_search, probe
 from riata.engine.matrix_free import MatrixFree
 from riata.engine.native import inner
 from riata.engine.records import record
@@ -36,6 +36,7 @@ from riata.engine.state import (
     evaluate_penalty,
     first_stop,
     most_eager,
+    stop_ahead,
     tolerance,
 )
 from riata.engine.woodbury import Woodbury
@@ -55,13 +56,14 @@ class Newton(NamedTuple):
     residual: Floats  # the gradient of the whole objective
     last_residual: Floats
     newton_step: Floats
+    stops: Floats  # where a leap has halted a coefficient, or NaN
     trial: Floats
 
     @classmethod
     def around(cls, system: System, n: int) -> Newton:
         """A solver that uses this factor."""
-        residual, last_residual, newton_step = np.empty((3, system.capacity()))
-        return cls(system, residual, last_residual, newton_step, np.empty(n))
+        residual, last_residual, newton_step, stops = np.empty((4, system.capacity()))
+        return cls(system, residual, last_residual, newton_step, stops, np.empty(n))
 
     def minimise(
         self, columns: Columns, loss: LossTerm, penalty: PenaltyTerm, point: Point, level: float
@@ -69,7 +71,7 @@ class Newton(NamedTuple):
         """Solve at one λ, over the candidates."""
         tally, last_gap, stride = point.tally, np.inf, 1.0
         if tally.steps == 0:
-            tally.width = WIDEST * tally.eta_scale
+            tally.width, tally.next_leap = WIDEST * tally.eta_scale, 0
         while True:
             if tally.restarted or loss.kinked():
                 measure(columns, loss, point)
@@ -123,18 +125,29 @@ class Newton(NamedTuple):
                 self.admit(columns, penalty, point, stiffness, foresight)
             conjugate = unblocked and not (refreshed or eager)
             slope, last_decrement = self.aim(columns, point, settled, conjugate, last_decrement)
-            columns.combine(point.free[: tally.free], point.direction, point.change)
             longest, position, stop = first_stop(penalty, point)
-            step, value = line_search(
-                loss, penalty, point, self.trial, columns.gram, level, (value, slope), longest
-            )
+            step, leapt = 1.0, False
+            if longest < 1 and tally.convex and tally.steps >= tally.next_leap:
+                bar = value + slope * longest * (1 - longest / 2)  # what the blocked step promises
+                landed = self.leap(columns, loss, penalty, point, level, bar)
+                leapt, value = landed < bar, landed if landed < bar else value
+            if not leapt:
+                columns.combine(point.free[: tally.free], point.direction, point.change)
+                step, value = line_search(
+                    loss, penalty, point, self.trial, columns.gram, level, (value, slope), longest
+                )
             blas.assign(point.eta, 1.0, self.trial)
             for j in point.free[: tally.free]:
                 point.coef[j] += step * point.direction[j]
                 tally.travel = max(tally.travel, abs(step * point.direction[j]))
             tally.travel += 5 * tally.eta_scale  # short steps add rounding error too
             unblocked = step < longest
-            if not unblocked:
+            if leapt:
+                for a in range(tally.free - 1, -1, -1):
+                    if not np.isnan(self.stops[a]):
+                        point.coef[point.free[a]] = self.stops[a]
+                        self.rest(columns, point, a)
+            elif not unblocked:
                 point.coef[point.free[position]] = stop
                 self.rest(columns, point, position)
             columns.correlate(point.candidates[: tally.candidates], point.score, point.gradient)
@@ -207,6 +220,37 @@ class Newton(NamedTuple):
         for a in range(k):
             point.direction[point.free[a]] = step[a] + momentum * point.direction[point.free[a]]
         return carried - decrement, decrement
+
+    def leap(
+        self,
+        columns: Columns,
+        loss: LossTerm,
+        penalty: PenaltyTerm,
+        point: Point,
+        level: float,
+        bar: float,
+    ) -> float:
+        """Try the whole step, with each coefficient halting at its stop. Returns the objective.
+
+        Unless that is below the bar, the direction is left as it was.
+        """
+        tally, free, halted = point.tally, point.free[: point.tally.free], 0
+        for a in range(len(free)):
+            j = free[a]
+            self.newton_step[a] = speed = point.direction[j]
+            stop, self.stops[a] = stop_ahead(penalty, point, j), np.nan
+            if abs(stop - point.coef[j]) <= abs(speed) and speed:
+                point.direction[j], self.stops[a] = stop - point.coef[j], stop
+                halted += 1
+        value = np.inf
+        if halted > 1:
+            columns.combine(free, point.direction, point.change)
+            value = probe(loss, penalty, point, self.trial, columns.gram, level, 1.0)[0]
+        if not value < bar:
+            tally.next_leap = tally.steps + 3 + tally.steps // 4
+            for a in range(len(free)):
+                point.direction[free[a]] = self.newton_step[a]
+        return value
 
     def rest(self, columns: Columns, point: Point, position: int) -> None:
         """Take a coefficient out of the free set."""

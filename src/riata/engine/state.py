@@ -34,6 +34,7 @@ TALLY = np.dtype(
         ("recorded", np.intp),  # slopes in the log
         ("steps", np.intp),  # at this λ
         ("step_limit", np.intp),
+        ("next_leap", np.intp),  # the step from which Newton's method may try one again
         ("moved", np.intp),  # since all columns were last screened
         ("restarted", np.intp),  # η and the score are yet to be computed
         ("shortlisted", np.intp),  # for this λ
@@ -211,15 +212,20 @@ def most_eager(penalty: PenaltyTerm, point: Point, foresight: float) -> tuple[in
 
 
 @inner
+def stop_ahead(penalty: PenaltyTerm, point: Point, j: int) -> float:
+    """The value, 0 or a bound, at which a free coefficient would have to stop."""
+    speed, lower, upper = point.direction[j], penalty.lower[j], penalty.upper[j]
+    shrinking = (penalty.entry[j] > 0) & (speed * point.side[j] < 0)
+    return 0.0 if shrinking else upper if speed > 0 else lower
+
+
+@inner
 def first_stop(penalty: PenaltyTerm, point: Point) -> tuple[float, int, float]:
     """The step at which a free coefficient first meets 0 or a bound, its position, and which."""
     step, position, stop = np.inf, -1, 0.0
     for a in range(point.tally.free):
         j = point.free[a]
-        speed = point.direction[j]
-        lower, upper = penalty.lower[j], penalty.upper[j]
-        shrinking = (penalty.entry[j] > 0) & (speed * point.side[j] < 0)
-        target = 0.0 if shrinking else upper if speed > 0 else lower
+        speed, target = point.direction[j], stop_ahead(penalty, point, j)
         room = (target - point.coef[j]) * np.copysign(1.0, speed)
         if room < step * abs(speed) and speed and step:
             step, position, stop = max(room / abs(speed), 0.0), a, target
