@@ -7,7 +7,7 @@ import pytest
 import riata
 from parity import harness, page, rsession
 from parity.__main__ import main
-from riata.engine.design import Design
+from riata.engine.design import DenseDesign
 from riata.r import Tolerance
 from riata.registry import Registry
 
@@ -22,13 +22,13 @@ def without_r(monkeypatch):
 
 @pytest.mark.parametrize("id", ["glmnet/glmnet-tall", "hqreg/hqreg-huber", "msaenet/msaenet-tall"])
 def test_standardising_with_n_minus_one_fails_the_suite(id, monkeypatch):
-    moments = Design.moments
+    moments = DenseDesign.moments
 
     def unbiased(self, weights):
         mean, deviation = moments(self, weights)
         return mean, deviation * np.sqrt(weights.sum() / (weights.sum() - 1))
 
-    monkeypatch.setattr(Design, "moments", unbiased)
+    monkeypatch.setattr(DenseDesign, "moments", unbiased)
     assert harness.check(CASES[id], live=False).failures
 
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -69,14 +69,28 @@ def map_in_order(
     if threads == 1 or len(items) < 2:
         return _collect(map(work, items), len(items), label)
     cancelled = threading.Event()
-    pool = ThreadPoolExecutor(
-        threads, initializer=setattr, initargs=(_local, "cancelled", cancelled)
-    )
+
+    def task(item: Item) -> Result:
+        _local.cancelled = cancelled
+        stop_if_cancelled()
+        return work(item)
+
+    futures = [_pool(threads).submit(task, item) for item in items]
     try:
-        return _collect(pool.map(work, items), len(items), label)
+        return _collect(map(Future.result, futures), len(items), label)
     finally:
         cancelled.set()
-        pool.shutdown(cancel_futures=True)
+        wait(futures)
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Threads are kept, since a new one spends its first milliseconds on getting memory."""
+    return ThreadPoolExecutor(threads, "riata")
+
+
+if hasattr(os, "register_at_fork"):  # a forked process has none of its parent's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def _collect(results: Iterable[Result], total: int, label: str | None) -> list[Result]:

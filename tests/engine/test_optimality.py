@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 from scipy.special import entr, expit
 
 import riata
-from riata.engine import solver
+from riata.engine import methods, solver
 from riata.kit.optimality import optimality
 from tests.engine import hostile
 
@@ -166,7 +166,7 @@ def test_a_large_sparse_model_needs_no_dense_factor(loss, monkeypatch):
     )
     lambdas = problem.grid(10, 0.1)
     expected = problem.path(lambdas)
-    monkeypatch.setattr(solver, "sparse_limit", lambda nonzeros: 50)
+    monkeypatch.setattr(methods, "sparse_limit", lambda nonzeros: 50)
     problem.path(lambdas[:5])  # compiles
     tracemalloc.start()
     path = problem.path(lambdas)
@@ -208,3 +208,22 @@ def test_tall_quantile_paths_with_ties_weights_and_bounds(simulate, seed):
         optimality(problem, problem.path(problem.grid(40, 0.01)).take(slice(3, None, 18))).max()
         < 1e-8
     )
+
+
+@pytest.mark.parametrize("shape", [(300, 80), (120, 400)])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_sparse_ridge_path_takes_no_step_and_equals_the_dense_one(shape, intercept, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = scipy.sparse.random_array(shape, density=0.1, format="csc", rng=rng)
+    y, lambdas = X[:, :5].sum(axis=1) + rng.normal(size=shape[0]), np.geomspace(100, 0.1, 20)
+    given = {
+        "sample_weight": rng.integers(0, 3, shape[0]),
+        "penalty_factor": rng.uniform(0.5, 2, shape[1]),
+        "intercept": intercept,
+    }
+    monkeypatch.delattr(solver, "walk")
+    found, expected = (
+        riata.path(each, y, penalty="ridge", lambdas=lambdas, **given) for each in (X, X.toarray())
+    )
+    for field in "coef", "intercept", "loss":
+        np.testing.assert_allclose(getattr(found, field), getattr(expected, field), atol=1e-10)

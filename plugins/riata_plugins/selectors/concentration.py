@@ -1,7 +1,10 @@
 """A sparse high-breakdown fit: the best subset of columns, on the rows that agree with it."""
 
+import math
 from collections.abc import Sequence
+from operator import call
 from statistics import NormalDist
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -58,12 +61,14 @@ class Concentration(riata.Selector):
         usual, central = central_rows(problem)
         distance = from_mode(problem.data.response, weights)
         search = Search(problem, self.cutoff, usual)
-        found = [
-            search.settle(usual & (distance < 3)),
-            search.settle(search.tighten(central & (distance < 3), usual)),
-            search.settle(search.tighten(usual & (distance < 0.9), usual)),
-            search.settle(weights > 0),
+        starts = [
+            lambda: search.settle(usual & (distance < 3)),
+            lambda: search.settle(search.tighten(central & (distance < 3), usual)),
+            lambda: search.settle(search.tighten(usual & (distance < 0.9), usual)),
+            lambda: search.settle(weights > 0),
         ]
+        # A step is mostly Python unless X is large.
+        found = context.map(call, starts, "Starts", math.prod(problem.data.X.shape) / 20)
         found.append(search.settle(joint_start(problem, search.leading_columns(found))))
         best = min(found, key=lambda candidate: round(candidate.score - found[0].score, 5))
         return riata.Estimate(
@@ -87,6 +92,7 @@ class Search:
         self.floor = least_scale(problem.data.response, self.weights)
         self.variance = truncated_variance(2 * NormalDist().cdf(cutoff) - 1)
         self.seen: dict[bytes, Candidate] = {}
+        self.locks: dict[bytes, Lock] = {}
 
     def tighten(self, kept: Mask, usual: Mask) -> Mask:
         """Two steps that keep little more than half of the rows, to shake off a large cluster."""
@@ -107,16 +113,19 @@ class Search:
         """The step from some rows, or from all if they are too few to fit."""
         kept = (self.weights > 0) & (kept | (self.weights @ kept < 4))
         key = np.packbits(kept).tobytes()
-        if key not in self.seen:
-            self.seen[key] = self.step(kept)
+        with self.locks.setdefault(key, Lock()):
+            if key not in self.seen:
+                self.seen[key] = self.step(kept)
         return self.seen[key]
 
     def step(self, kept: Mask) -> Candidate:
         """Fit some rows, and judge them all."""
         data, weights = self.problem.data, self.weights
-        subset = best_subset(least_squares(self.problem, weights * kept))
+        plain = least_squares(self.problem, weights * kept)
+        subset = best_subset(plain)
+        block = plain.design.standardised(subset.columns) - subset.means[:, None]
         residuals = data.y - data.linear_predictor(subset.intercept, subset.coef)
-        distance = np.einsum("ij,ij->j", subset.precision @ subset.block, subset.block)
+        distance = np.einsum("ij,ij->j", subset.precision @ block, block)
         hat = (data.intercept + distance) / (weights @ kept)
         variance = np.where(kept, np.maximum(1 - hat * np.minimum(weights, 1), 1e-4), 1 + hat)
         errors = np.abs(residuals) / np.sqrt(variance)

@@ -41,13 +41,13 @@ def least_squares(problem: riata.Problem, weights: Floats) -> riata.Problem:
 
 
 class Subset(NamedTuple):
-    """A least-squares fit, with the standardised and centred columns that it uses as rows."""
+    """A least-squares fit, with the means of the standardised columns that it uses."""
 
     intercept: float
     coef: Floats
     columns: Indices
-    block: Floats
-    #: The inverse of the block's weighted mean cross-products.
+    means: Floats
+    #: The inverse of their centred, weighted mean cross-products.
     precision: Floats
 
 
@@ -119,9 +119,7 @@ def best_subset(problem: riata.Problem, path: riata.Path | None = None) -> Subse
     """
     forced = np.flatnonzero((problem.data.factors == 0) & (problem.design.scale > 0))
     length, rows = FIRST_SHORTLIST, stats.effective_rows(problem.data.weights)
-    X = problem.data.X
-    copyable = isinstance(X, np.ndarray) or X.shape[0] * X.shape[1] <= MOST_FILLED
-    if copyable and rows > 20 * len(problem.scales):  # passes over rows are the cost, so make one
+    if _is_tall(problem):  # then one pass is cheaper than several short ones
         length = len(problem.scales) + 1
     lambdas = problem.grid(40, 1e-5) if path is None else path.lambdas
     while True:
@@ -141,17 +139,39 @@ def _in_order_of_entry(problem: riata.Problem, path: riata.Path) -> Indices:
     return entered[problem.data.factors[entered] > 0]
 
 
-def _search(problem: riata.Problem, columns: Indices, forced: int) -> Subset:
-    data, design = problem.data, problem.design
-    rows, shares = stats.effective_rows(data.weights), data.weights / data.weights.sum()
-    y = problem.data.response
-    block = np.vstack([design.standardised(columns), y])
+def _is_tall(problem: riata.Problem) -> bool:
+    """Whether passes over the rows are the cost, and a dense copy of X would fit."""
+    X = problem.data.X
+    copyable = isinstance(X, np.ndarray) or X.shape[0] * X.shape[1] <= MOST_FILLED
+    return copyable and stats.effective_rows(problem.data.weights) > 20 * len(problem.scales)
+
+
+def _moments(problem: riata.Problem, columns: Indices) -> tuple[Floats, Floats]:
+    """The means of some standardised columns and of y, and their centred mean products."""
+    data = problem.data
+    if _is_tall(problem) and isinstance(data.X, np.ndarray) and len(data.X) > 1000:
+        gram = problem.gram()
+        raw = np.empty((len(columns) + 1,) * 2)
+        raw[:-1, :-1], raw[-1, -1] = gram.matrix[np.ix_(columns, columns)], gram.mean_square
+        raw[-1, :-1] = raw[:-1, -1] = gram.target[columns]
+        means = np.append(gram.matrix[-1, columns], gram.target[-1]) * data.intercept
+        products = raw - np.outer(means, means)
+        if (products.diagonal() > 1e-3 * raw.diagonal()).all():  # or else digits have cancelled
+            means[-1] += gram.y_centre
+            return means, products
+    shares = data.weights / data.weights.sum()
+    block = np.vstack([problem.design.standardised(columns), data.response])
     origin = block[:, shares.argmax()] * data.intercept  # makes a constant exactly zero
     block -= origin[:, None]
     means = block @ shares * data.intercept
     block -= means[:, None]
-    rooted = block * np.sqrt(shares)
-    products = rooted @ rooted.T
+    block *= np.sqrt(shares)
+    return means + origin, block @ block.T
+
+
+def _search(problem: riata.Problem, columns: Indices, forced: int) -> Subset:
+    data, design = problem.data, problem.design
+    rows, (means, products) = stats.effective_rows(data.weights), _moments(problem, columns)
     norms = np.sqrt(products.diagonal())
     norms = np.where(norms > 0, norms, 1.0)
     most = max(min(len(columns) - forced, int((rows - forced) * 0.6)), 0)
@@ -164,6 +184,5 @@ def _search(problem: riata.Problem, columns: Indices, forced: int) -> Subset:
     slopes += precision @ (products[chosen, -1] - products[chosen][:, chosen] @ slopes)  # unjitter
     coef = np.zeros(len(data.factors))
     coef[columns[chosen]] = slopes * design.inverse_scale[columns[chosen]]
-    means += origin
     intercept = means[-1] - means[chosen] @ slopes - design.centre @ coef
-    return Subset(float(intercept), coef, columns[chosen], block[chosen], precision)
+    return Subset(float(intercept), coef, columns[chosen], means[chosen], precision)

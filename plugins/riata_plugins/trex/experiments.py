@@ -89,6 +89,7 @@ class Experiments:
                 find_ends(list(unknown), self.columns)
             # Short steps are mostly Python, which threads would only slow.
             cells = walking[0].segment.basis.size + sum(d.cells for d in walking[0].dummies)
-            self.columns.context.map(partial(Experiment.walk, count=goal), walking, "", cells / 10)
+            size = max(cells / 10, 2 * self.columns.n)
+            self.columns.context.map(partial(Experiment.walk, count=goal), walking, "", size)
             self.report(count)
         return [member.candidates_at(count) for member in self.members]

@@ -8,7 +8,6 @@ import numpy as np
 
 from riata import stats
 from riata.engine.columns import NO_SKETCH, DenseColumns
-from riata.engine.gram import Grams
 from riata.engine.state import LossTerm
 from riata.engine.terms import loss_term
 
@@ -38,7 +37,7 @@ def formulate(problem: Problem, careful: bool = False) -> Formulation:
 
 
 def _by_gram(problem: Problem) -> Formulation:
-    gram = Grams.of(problem.design, problem.data)
+    gram = problem.gram()
     size = len(gram.target)
     return Formulation(
         loss_term(problem.loss, gram.target, np.ones(size), np.zeros(size)),

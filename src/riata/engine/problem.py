@@ -12,6 +12,7 @@ from riata.arrays import Floats
 from riata.components import Loss, Penalty
 from riata.engine.data import Data
 from riata.engine.design import Design
+from riata.engine.gram import Gram, Grams
 from riata.engine.pairing import check_pairing, check_substitute
 from riata.engine.paths import Path
 from riata.engine.solver import Solver
@@ -62,6 +63,10 @@ class Problem:
         """A solver at the null model, or at ``start`` if there is one."""
         check_pairing(self.loss, self.penalty)
         return Solver(self)
+
+    def gram(self) -> Gram:
+        """The Gram matrix of a dense X under these weights. Folds and solvers share the work."""
+        return Grams.of(self.design, self.data)
 
     def lambda_max(self) -> float:
         """The smallest λ at which the null model is stationary."""

@@ -1,23 +1,19 @@
-"""Ridge paths under the squared loss, from one reduction of the Gram matrix."""
+"""Ridge paths under the squared loss, from one reduction for all λ."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import lapack
 
 from riata.arrays import BLOCK_CELLS, Floats, Indices
-from riata.engine.gram import Grams
+from riata.engine import shifted
 from riata.engine.paths import Path
 from riata.engine.state import TOLERANCE, PenaltyTerm
 from riata.engine.terms import unit_derivatives
 
 if TYPE_CHECKING:
     from riata.engine.problem import Problem
-
-#: Above this condition number, rounding could exceed the tolerance; Newton's method takes over.
-WORST_CONDITION = 1e6
 
 
 def solve(problem: Problem, penalty: PenaltyTerm, lambdas: Floats) -> Path | None:
@@ -28,10 +24,12 @@ def solve(problem: Problem, penalty: PenaltyTerm, lambdas: Floats) -> Path | Non
     support = np.flatnonzero(penalty.entry[:-1] < np.inf)
     bend = unit_derivatives(problem.penalty)[1] * (penalty.factor * penalty.unit**2)[support]
     bounded = np.isfinite(penalty.lower[support]).any() or np.isfinite(penalty.upper[support]).any()
-    if bounded or not (len(support) and bend.all() and isinstance(data.X, np.ndarray)):
+    if bounded or not (len(support) and bend.all()):
         return None
     stretch = 1 / np.sqrt(bend)  # columns so stretched all have the penalty λb²/2
-    solved = (_tall if data.X.shape[1] < len(data.y) else _wide)(problem, support, stretch, lambdas)
+    dense = _tall if data.X.shape[1] < len(data.y) else _wide
+    reduce = dense if isinstance(data.X, np.ndarray) else _sparse
+    solved = reduce(problem, support, stretch, lambdas)
     if solved is None:
         return None
     values, intercept, loss = solved
@@ -40,43 +38,16 @@ def solve(problem: Problem, penalty: PenaltyTerm, lambdas: Floats) -> Path | Non
     return Path(lambdas, intercept, support, values, loss, len(design.scale), data.columns)
 
 
-def _shifted_solutions(matrix: Floats, target: Floats, lambdas: Floats) -> Floats | None:
-    """(matrix + λI)⁻¹ target for each λ, by row.
-
-    Reflections Q make the matrix tridiagonal, which is half the work of its eigenvectors.
-    """
-    size = len(target)
-    if size < 3:  # too small for the LAPACK wrappers
-        return None
-    packed, diagonal, beside, factors, _ = lapack.dsytrd(matrix.T, lower=1, lwork=32 * size)
-    largest = diagonal.max() + np.abs(beside).max()  # about the largest eigenvalue
-    if lapack.dpttrf(diagonal + lambdas.min() - largest / WORST_CONDITION, beside)[2] != 0:
-        return None
-    reflections = np.asfortranarray(packed[1:, :-1])
-
-    def rotate(vectors: Floats, side: str) -> Floats:
-        """Multiply each row by Qᵀ ("T") or Q ("N"), which leave its first entry alone."""
-        room = 64 * (len(vectors) + 65)
-        vectors[:, 1:] = lapack.dormqr("L", side, reflections, factors, vectors[:, 1:].T, room)[0].T
-        return vectors
-
-    # One long tridiagonal system holds those of all the λs, joined by zeros.
-    count, rotated = len(lambdas), rotate(np.array([target]), "T")
-    diagonals, joined = (diagonal + lambdas[:, None]).ravel(), np.tile(np.append(beside, 0), count)
-    solved = lapack.dptsv(diagonals, joined[:-1], np.tile(rotated, count).T)[2]
-    return rotate(solved.reshape(count, size), "N")
-
-
 def _tall(
     problem: Problem, support: Indices, stretch: Floats, lambdas: Floats
 ) -> tuple[Floats, Floats, Floats] | None:
-    gram = Grams.of(problem.design, problem.data)
+    gram = problem.gram()
     means = gram.matrix[-1, support] * stretch * problem.data.intercept
     y_mean = gram.target[-1] * problem.data.intercept
     matrix = gram.matrix.take(support, 0).take(support, 1) * np.outer(stretch, stretch)
     target = gram.target[support] * stretch - y_mean * means
     matrix -= np.outer(means, means)
-    values = _shifted_solutions(matrix, target, lambdas)
+    values = shifted.by_reflections(matrix, target, lambdas)
     if values is None:
         return None
     # Undoing the stretch magnifies the rounding in heavily penalised columns.
@@ -114,10 +85,32 @@ def _wide(
         outer += block.T @ block
     if data.intercept:  # centring leaves a zero eigenvalue that y has no part in, so lift it
         outer += outer.trace() / len(rows) * np.outer(roots, roots)
-    duals = _shifted_solutions(outer, roots * (y - y_mean), lambdas)
+    duals = shifted.by_reflections(outer, roots * (y - y_mean), lambdas)
     if duals is None:
         return None
     values = np.empty((len(lambdas), len(support)))
     for span in spans:
         values[:, span] = duals @ (block if len(spans) == 1 else panel(span)).T
     return values, y_mean - values @ means, lambdas**2 * (duals**2).sum(axis=1) / 2
+
+
+def _sparse(
+    problem: Problem, support: Indices, stretch: Floats, lambdas: Floats
+) -> tuple[Floats, Floats, Floats] | None:
+    data, factors = problem.data, stretch * problem.design.inverse_scale[support]
+    Z = data.X[:, support].astype(float).multiply(factors).tocsc()
+    shares, transposed = data.weights / data.weights.sum(), Z.T
+    y = data.response
+    anchor = y[shares.argmax()]
+    y_mean = (anchor + shares @ (y - anchor)) * data.intercept
+    means, y = transposed @ shares * data.intercept, y - y_mean
+
+    def correlate(vector: Floats) -> Floats:
+        return transposed @ (shares * vector) - means * (shares @ vector)
+
+    target, tolerance = correlate(y), TOLERANCE * np.sqrt(shares @ y**2) * stretch.min()
+    values = shifted.by_lanczos(lambda b: correlate(Z @ b - means @ b), target, lambdas, tolerance)
+    if values is None:
+        return None
+    explained = values @ target + lambdas * np.einsum("ij,ij->i", values, values)
+    return values, y_mean - values @ means, np.maximum(shares @ y**2 - explained, 0.0) / 2

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from riata import stats
@@ -9,7 +11,7 @@ from riata.arrays import Floats, Indices
 from riata.engine.paths import Path
 from riata.engine.problem import Problem
 from riata.engine.terms import penalty_term, unit_derivatives
-from riata.parallel import stop_if_cancelled
+from riata.parallel import share, stop_if_cancelled
 from riata.search.descent import Landscape, Walker, improve
 
 #: The search sees at most this many rows and cells. The exact solver then sees them all.
@@ -37,7 +39,7 @@ def searched_path(problem: Problem, lambdas: Floats, keys: Indices, trials: int)
     runs = np.array_split(lambdas[order], len(order) if trials else -(-len(order) // STRIDE))
     levels = np.minimum([run[0] for run in runs], 1e150)
     each = int(np.ceil(trials / np.sqrt(len(levels)) / (2 * LINES)))
-    lines = [block.search(levels, each, line) for line in range(LINES if trials else 1)]
+    lines = share(partial(block.search, levels, each), range(LINES if trials else 1))
     models, values = (np.array(part) for part in zip(*lines, strict=True))
     best = models[values.argmin(axis=0), np.arange(len(levels))]
     solver, paths = problem.solver(), []
