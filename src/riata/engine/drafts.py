@@ -2,7 +2,7 @@
 
 numba optimises every function and makes machine code for it, then does both again in each function
 that calls it. The engine's inner functions are never called from Python, so they can stay LLVM
-source until the outermost is compiled. That nearly halves the wait at the first fit.
+source until the outermost is compiled. That halves the wait at the first fit.
 """
 
 from typing import Any
@@ -21,11 +21,19 @@ class _Draft(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        """This function and all that it calls, each linked in once."""
+        own = JITCodeLibrary._get_module_for_linking
+        module, seen, waiting = own(self).clone(), {self}, list(self._linking_libraries)
+        while waiting:  # callers come first, since the linker drops what nothing calls yet
+            if (library := waiting.pop()) not in seen:
+                seen.add(library)
+                module.link_in(own(library), preserve=True)
+                waiting += library._linking_libraries * isinstance(library, _Draft)
+        return module
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
