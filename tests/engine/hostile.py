@@ -10,6 +10,9 @@ from riata.kit.optimality import optimality
 from riata.parallel import using_threads
 
 LOSSES = ["squared", "huber", "quantile", "smoothed_quantile", "binomial", "poisson"]
+SMALL = [3, 4, 8, 25, 60], [1, 2, 5, 20, 70, 120]
+#: Shapes that reach the row window, a growing pool of columns and a second factor.
+LARGE = [(2000, 5), (4000, 20), (30000, 20), (1600, 70), (300, 260), (100, 6000), (150, 500)]
 
 
 def columns(rng, n, p):
@@ -27,9 +30,9 @@ def columns(rng, n, p):
     return X
 
 
-def arrays(rng, loss="squared"):
+def arrays(rng, loss="squared", large=False):
     """X, y and the scale of y."""
-    n, p = rng.choice([3, 4, 8, 25, 60]), rng.choice([1, 2, 5, 20, 70, 120])
+    n, p = LARGE[rng.integers(len(LARGE))] if large else map(rng.choice, SMALL)
     X = columns(rng, n, p)
     signal = (X - X.mean(axis=0))[:, :4] @ rng.normal(size=min(p, 4))
     y = signal + rng.choice([0, 0.1, 1, 1]) * rng.standard_t(rng.choice([1, 30]), n)
@@ -49,8 +52,9 @@ def arrays(rng, loss="squared"):
 
 
 def problem(loss, seed):
-    rng = np.random.default_rng([seed, LOSSES.index(loss)])
-    X, y, scale = arrays(rng, loss)
+    """A small problem or, for a negative seed, a large one."""
+    rng = np.random.default_rng([abs(seed), LOSSES.index(loss)])
+    X, y, scale = arrays(rng, loss, large=seed < 0)
     (n, p), given = X.shape, {}
     if rng.random() < 0.3:
         given["weights"] = rng.integers(0, 4, n) * 10.0 ** rng.choice([0, 0, -3, 3], n)
@@ -86,7 +90,7 @@ def violation(loss, seed):
     """The worst optimality violation along a short path."""
     posed = problem(loss, seed)
     with using_threads():
-        path = posed.path(posed.grid(6, [1e-2, 1e-4][seed % 3 == 0]))
+        path = posed.path(posed.grid(6 if seed >= 0 else 12, [1e-2, 1e-4][seed % 3 == 0]))
         assert np.isfinite(path.values).all()
         assert np.isfinite(path.intercept).all()
         return optimality(posed, path).max()
@@ -95,7 +99,7 @@ def violation(loss, seed):
 if __name__ == "__main__":
     faults = 0
     for loss in sys.argv[2:] or LOSSES:
-        for seed in range(int(sys.argv[1])):
+        for seed in range(-int(sys.argv[1]) // 100, int(sys.argv[1])):
             try:
                 worst = violation(loss, seed)
             except riata.ConvergenceError as error:

@@ -308,14 +308,18 @@ def worst_rounding(loss: LossTerm, point: Point) -> float:
 
 @inner
 def update_multipliers(loss: LossTerm, point: Point, stride: float) -> float:
-    """Move the multipliers. Returns the largest miss of the kink by a row on it."""
-    gap = 0.0
-    for i in range(len(point.eta)):
-        error = point.eta[i] - loss.y[i]
-        dual = min(max(loss.multipliers[i] + error / point.tally.width, -loss.under), loss.over)
-        if loss.weights[i] > 0:
-            moved = abs(dual - loss.multipliers[i]) * point.tally.width
-            gap = max(gap, moved - 8 * ROUNDING * abs(loss.y[i]))
-        dual += (stride - 1) * (dual - loss.multipliers[i])
-        loss.multipliers[i] = min(max(dual, -loss.under), loss.over)
+    """Move the multipliers. Returns the largest miss of the kink by a row on it.
+
+    A stride above 1 ends where the first meets its bound, since the others would then turn.
+    """
+    gap, moves = 0.0, point.change
+    for i in range(len(moves)):
+        old, error = loss.multipliers[i], point.eta[i] - loss.y[i]
+        moves[i] = min(max(old + error / point.tally.width, -loss.under), loss.over) - old
+        if loss.weights[i] > 0 and moves[i]:
+            gap = max(gap, abs(moves[i]) * point.tally.width - 8 * ROUNDING * abs(loss.y[i]))
+            stride = min(stride, ((loss.over if moves[i] > 0 else -loss.under) - old) / moves[i])
+    for i in range(len(moves)):
+        moved = loss.multipliers[i] + max(stride, 1.0) * moves[i]
+        loss.multipliers[i] = min(max(moved, -loss.under), loss.over)
     return gap

@@ -71,8 +71,7 @@ class Sample:
         else:
             if family == "binomial":
                 _check_classes(data.y[data.weights > 0])
-            empty = problem.with_data(factors=np.full(len(scales), np.inf))
-            null_loss = empty.solver().solve(grids.NULL).loss[0]
+            null_loss = _null_loss(problem)
         problem = problem.replace(scales=scales / y_scale)
         return cls(problem, family, standardize, rows, y_scale, null_loss)
 
@@ -84,6 +83,17 @@ class Sample:
 def _check_classes(y: Floats) -> None:
     if not 2 <= np.count_nonzero(y) <= len(y) - 2:
         raise InputError("Each class of y needs at least 2 rows, in every training set too.")
+
+
+def _null_loss(problem: Problem) -> float:
+    """A likelihood's mean loss without any column. With no offset, the mean of y gives its fit."""
+    data, loss = problem.data, problem.loss
+    if data.offset is None:
+        eta = loss.start(data.y, data.weights) * data.intercept
+        if abs(eta) < 10:  # a start is held away from infinity
+            return float(loss.value(data.y, np.full((1, len(data.y)), eta), data.weights)[0])
+    empty = problem.with_data(factors=np.full(len(data.factors), np.inf))
+    return float(empty.solver().solve(grids.NULL).loss[0])
 
 
 def _variance(data: Data) -> float:
@@ -149,12 +159,20 @@ class Net:
     def _until_stop(self, solver: Solver, sample: Sample, targets: Floats) -> Path:
         # Points past the stop are cheap, unless the fit nears separation or interpolation.
         cheap = sample.family == "gaussian" and (sample.rows > self.p or self.ratio is None)
-        step, dfmax = len(targets) if cheap else 16, self.stops.dfmax
-        path = solver.solve(targets[:step], max_size=dfmax)
+        dfmax = self.stops.dfmax
+        path = solver.solve(targets[: len(targets) if cheap else 32], max_size=dfmax)
         while (end := self._end(sample, path)) is None and len(path.lambdas) < len(targets):
+            step = self._steps_to_end(sample, path)
             more = solver.solve(targets[len(path.lambdas) :][:step], max_size=dfmax)
             path = Path.join([path, more])
         return path if end is None else path.take(slice(end))
+
+    def _steps_to_end(self, sample: Sample, path: Path) -> int:
+        """A guess, from the rate at which the gains in deviance are dying away."""
+        before, now = -np.diff(path.loss[-9:])[[0, -1]] / (sample.null_loss or 1.0)
+        if not before > now > self.stops.fdev > 0:
+            return 16
+        return int(np.clip(7 * np.log(now / self.stops.fdev) / np.log(before / now), 4, 24))
 
     def _end(self, sample: Sample, path: Path) -> int | None:
         """The length of the path, if one of its points so far ends it."""
