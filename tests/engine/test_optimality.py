@@ -80,10 +80,44 @@ def test_hostile_problems(loss):
         *[("huber", seed) for seed in (7298, 7566)],  # η drifts over many steps
         *[("quantile", seed) for seed in (3261, 4695)],  # multipliers that crawl
         ("poisson", 4179),  # columns far off centre, and no intercept
+        *[("quantile", seed) for seed in (-50, -56)],  # an edge that no row in the window ends
     ],
 )
 def test_hardest_known_problems(loss, seed):
     assert hostile.violation(loss, seed) <= 1e-8
+
+
+@pytest.mark.parametrize(("loss", "seed"), [("binomial", -250), ("poisson", -233)])
+def test_rounding_between_equal_columns_does_not_hold_newton_up(loss, seed):
+    problem = hostile.problem(loss, seed)
+    walker = problem.solver()
+    for level in problem.grid(12, 1e-2):
+        walker.solve([level])
+        assert walker._point.tally["tolerance"] < 1e-10  # so it did not wait for the last resort
+
+
+@pytest.mark.parametrize("seed", [6154, 8797])
+def test_a_likelihood_with_no_maximum_says_so(seed):
+    with pytest.raises(riata.ConvergenceError, match="grow without limit"):
+        hostile.violation("poisson", seed)
+
+
+def test_drifting_multipliers_stop_at_their_bound():
+    rng = np.random.default_rng(44)
+    X = rng.normal(size=(1000, 5))
+    data = riata.Data.of(X, X[:, 0] + rng.standard_t(3, 1000))
+    penalty = riata.penalty("elastic_net").textbook()
+    problem = riata.Problem.of(data, riata.loss("quantile"), penalty)
+    assert optimality(problem, problem.path()).max() < 1e-8
+
+
+@pytest.mark.parametrize("name", ["sparse_lts", "default"])
+def test_a_refit_without_a_wild_response_keeps_its_precision(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 5))
+    y = X[:, 0] + rng.normal(size=80)
+    mild, wild = (riata.fit(X, np.append(first, y[1:]), name).coef for first in (1e3, 1e15))
+    np.testing.assert_allclose(wild, mild, atol=1e-7)
 
 
 @pytest.mark.parametrize("tau", [0.5, 0.9])

@@ -19,7 +19,9 @@ DRIFT = 0.2
 #: Steps after which a factor is renewed anyway: updates near a singular one can spoil it.
 LIFETIME = 200
 PANEL = 64
-LEDGER = np.dtype([("credit", float), ("peak_trace", float), ("stale", np.intp)])
+LEDGER = np.dtype(
+    [("credit", float), ("peak_trace", float), ("stiffness", float), ("stale", np.intp)]
+)
 
 
 @record
@@ -89,6 +91,7 @@ class Cholesky(NamedTuple):
         k, ledger = len(free), self.ledger
         step_cost = k * (2 * columns.entries + k)
         ledger.credit += step_cost
+        ledger.stale, ledger.stiffness = ledger.stale or ledger.stiffness != stiffness, stiffness
         count = find_drifted(curvature, self.row_curvature, self.drifted)
         bent = ledger.credit > LIFETIME * step_cost
         for a in range(k):

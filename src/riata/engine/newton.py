@@ -46,6 +46,8 @@ System = Cholesky | Woodbury | MatrixFree
 WIDEST, NARROWEST = 3e-2, 5e-7
 #: Steps at one λ after which rounding is suspected of hiding the solution.
 MANY_STEPS = 500
+#: A line search that ends below this has found no way down.
+STUCK = 1e-40
 
 
 @record
@@ -100,7 +102,7 @@ class Newton(NamedTuple):
     ) -> int:
         """Step until the free coefficients are stationary and no resting one wants to move."""
         tally, system = point.tally, self.system
-        stiffness = tally.score_scale / tally.eta_scale or 1.0
+        stiffness = usual = tally.score_scale / tally.eta_scale or 1.0
         value = tally.loss + evaluate_penalty(penalty, point, level, 0.0)
         unblocked, last_decrement = False, 0.0
         while True:
@@ -142,12 +144,14 @@ class Newton(NamedTuple):
                 tally.travel = max(tally.travel, abs(step * point.direction[j]))
             tally.travel += 5 * tally.eta_scale  # short steps add rounding error too
             unblocked = step < longest
+            if unblocked and step < STUCK:  # rounding along a null space has spoilt the direction
+                stiffness, unblocked = min(1e4 * stiffness, 1e12 * usual), False
             if leapt:
                 for a in range(tally.free - 1, -1, -1):
                     if not np.isnan(self.stops[a]):
                         point.coef[point.free[a]] = self.stops[a]
                         self.rest(columns, point, a)
-            elif not unblocked:
+            elif step >= longest:
                 point.coef[point.free[position]] = stop
                 self.rest(columns, point, position)
             columns.correlate(point.candidates[: tally.candidates], point.score, point.gradient)

@@ -57,6 +57,7 @@ class Simplex(NamedTuple):
     crossings: Crossings
     pivots: Any
     listing: Indices
+    horizon: float = np.inf  # the farthest that one pivot may move a coefficient
 
     @classmethod
     def at_null(cls, y: Floats, scale: float, columns: int, capacity: int) -> Simplex:
@@ -187,14 +188,16 @@ class Simplex(NamedTuple):
             sense = sense if point.coef[column] == 0 else -sense
         k = point.tally.free
         free = point.free[:k]
+        fastest = 0.0
         for a in range(k):
             point.direction[free[a]] = sense * self.edges[position, a]
+            fastest = max(fastest, abs(self.edges[position, a]))
         columns.combine(free, point.direction, point.change)
         longest, stopped, stop = first_stop(penalty, point)
         step, row, crossed = self.crossings.search(
             loss, point, self.status, self.perturbed, gain, longest
         )
-        if step == np.inf:  # only rounding can make an edge fall for ever
+        if not step * fastest < self.horizon:  # on all rows, only rounding lets it fall for ever
             self.retreat(point, column, gain)
             return False
         blas.add_scaled(point.eta, step, point.change)

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 #: Ratios from which double precision is the likely cause.
 WILD, UNEQUAL = 1e8, 1e5
-#: A likelihood's mean is within rounding of its limit beyond this η.
-RUNAWAY = 30.0
+#: A likelihood's mean is within the tolerance of its limit beyond this η.
+RUNAWAY = 20.0
 
 
 def stall_error(problem: Problem, loss: LossTerm, point: Point, level: float) -> ConvergenceError:

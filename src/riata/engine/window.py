@@ -48,6 +48,8 @@ class Window(NamedTuple):
             perturbed=y,
             outside=np.zeros(len(slot)),
             crossings=Crossings.empty(size),
+            # An edge that no row in the window ends would run on to one that only rounding moves.
+            horizon=1e3 * float(point.tally["eta_scale"]),
         )
         return cls(
             whole,
