@@ -65,27 +65,27 @@ def complete_rows(table: pd.DataFrame, arguments: Namespace) -> pd.DataFrame:
     from riata.checks import places
     from riata.tables.faults import check_complete
 
-    incomplete = table.isna().any(axis=1).to_numpy()
     if not arguments.drop_missing:
         check_complete(table)
-    elif incomplete.all():
+    elif (incomplete := table.isna().any(axis=1).to_numpy()).all():
         worst = table.isna().sum().idxmax()
         raise InputError(f"Every row has a missing cell. Column {worst!r} has the most.")
     elif incomplete.any():
         rows = places("row", incomplete, table.index)
         print(f"Left out {incomplete.sum()} rows with missing cells: {rows}.", file=sys.stderr)
-        return table[~incomplete].apply(_numbers_if_possible)
+        return _numbers_if_possible(table[~incomplete])
     return table
 
 
-def _numbers_if_possible(column: pd.Series) -> pd.Series:
+def _numbers_if_possible(table: pd.DataFrame) -> pd.DataFrame:
     """The only text in a column may have gone with the rows that were left out."""
     import pandas as pd
 
-    if column.dtype.kind == "O" and column.dtype != "category":
-        with suppress(ValueError, TypeError):
-            return pd.to_numeric(column)
-    return column
+    for j, dtype in enumerate(table.dtypes.tolist()):
+        if dtype.kind == "O" and dtype != "category":
+            with suppress(ValueError, TypeError):
+                table.isetitem(j, pd.to_numeric(table.iloc[:, j]))
+    return table
 
 
 def read_data(arguments: Namespace) -> tuple[pd.DataFrame, pd.Series]:

@@ -48,6 +48,8 @@ def _agreement(lines: Sequence[str], separator: str) -> float:
 
 def _decimal_mark(rows: list[list[str]], separator: str) -> str:
     """The mark that more of the numbers show, not counting commas that may mark thousands."""
+    if not any("," in "".join(row) for row in rows):
+        return "."
     cells = [cell.strip() for row in rows for cell in row]
     commas = [cell for cell in cells if COMMA_DECIMAL.fullmatch(cell)]
     if separator != ";":  # semicolons are there because the comma is the decimal mark
@@ -81,8 +83,9 @@ def read_delimited(
             skiprows=skip + rows.index(filled[1], rows.index(filled[0]) + 1),
             skipinitialspace=True,
             decimal=decimal or _decimal_mark(filled[1:], separator),
-            dtype={j: str for j, name in enumerate(header) if name in text},
+            dtype={j: str for j, name in enumerate(header) if name in text} or None,
             low_memory=False,
             **options,
         )
-    return header, body
+    # The parser holds each column apart, and each later step would visit them one by one.
+    return header, body.copy()

@@ -5,6 +5,7 @@ import shlex
 import unicodedata
 from collections.abc import Hashable, Iterable
 
+import numpy as np
 import pandas as pd
 
 from riata.arrays import BLOCK_CELLS
@@ -32,11 +33,18 @@ def words(names: Iterable[Hashable]) -> str:
     return shlex.join(map(str, names))
 
 
+def _has_gaps(block: pd.DataFrame) -> bool:
+    """pandas may hold each column apart, and then an array of them is far quicker to search."""
+    dtypes = set(block.dtypes.tolist())
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
+    return bool(np.any(pd.isna(block.to_numpy() if plain else block)))
+
+
 def check_complete(frame: pd.DataFrame) -> None:
     """Refuse missing cells, by column and row."""
     step = 1 + BLOCK_CELLS // (1 + len(frame))  # so that no mask is as large as the table
     blocks = (frame.iloc[:, start : start + step] for start in range(0, frame.shape[1], step))
-    if not any(block.isna().to_numpy().any() for block in blocks):
+    if not any(map(_has_gaps, blocks)):
         return
     missing = frame.isna().to_numpy()
     if empty := frame.columns[missing.all(axis=0)].tolist():

@@ -22,7 +22,7 @@ from riata.checks import as_matrix
 from riata.errors import InputError
 from riata.intake import Predictors
 from riata.tables import faults
-from riata.tables.expansion import check_expansion
+from riata.tables.expansion import check_expansion, gathered
 from riata.tables.expressions import Expression
 from riata.tables.frames import as_numbers, as_pandas, check_size, level_codes, levels_of, pick
 
@@ -35,25 +35,41 @@ def evaluate(
     formula: str, frame: pd.DataFrame, reserved: Iterable[str] = ()
 ) -> tuple[Predictors, Any, bool]:
     """The predictors, the response, and whether there is an intercept."""
-    frame = frame.rename(columns=str)
+    frame = frame.set_axis(list(map(str, frame.columns.tolist())), axis=1)
     with _explained():
-        left, right = _sides(formula, frame, set(reserved))
+        left, right, runs = _sides(formula, frame, set(reserved))
         responses = pick(frame, _columns_in(left, frame))
         faults.check_complete(responses)
         y = ModelSpec(left, **OPTIONS).get_model_matrix(responses, context={})
         if y.shape[1] != 1 or (not _expressions(left) and levels_of(responses)):
             raise InputError(f"The response {left} must be one column of numbers.")
-        used = pick(frame, _columns_in(right, frame))
-        levels = _levels(right, used)
-        matrix = ModelSpec(right, **OPTIONS).get_model_matrix(_typed(used, levels), context={})
+        plain = [name for term in right for name in runs.get(str(term), ())]
+        coded = SimpleFormula([term for term in right if not runs.get(str(term))])
+        used = pick(frame, _columns_in(coded, frame, plain))
+        levels = _levels(coded, used)
+        matrix = ModelSpec(coded, **OPTIONS).get_model_matrix(
+            _typed(used, levels, plain), context={}
+        )
     spec = matrix.model_spec
     _check_distinct(spec, used)
-    terms = [(j, str(term)) for term, indices in spec.term_indices.items() for j in indices]
-    labels = spec.column_names
-    sources = {labels[j]: term for j, term in terms if term != INTERCEPT}
-    coding = FormulaCoding(list(used.columns), levels, list(sources), list(sources.values()), spec)
-    predictors = Predictors(coding.without_intercept(matrix, frame.index), coding, frame.index)
+    sources = _sources(right, runs, spec)
+    names = used.columns.tolist()
+    coding = FormulaCoding(names, levels, list(sources), list(sources.values()), plain, spec)
+    predictors = Predictors(coding.assembled(matrix, used), coding, frame.index)
     return predictors, np.asarray(y), INTERCEPT in list(right)
+
+
+def _sources(side: Any, runs: dict[str, list[str]], spec: Any) -> dict[str, str]:
+    """The label of each column but the intercept's, in order, and the term that it came from."""
+    labels, indices = spec.column_names, spec.term_indices
+    sources: dict[str, str] = {}
+    for term in side:
+        run, text = runs.get(str(term)), str(term)
+        pairs = zip(run, run, strict=True) if run else ((labels[j], text) for j in indices[term])
+        for label, source in pairs if text != INTERCEPT else ():
+            if sources.setdefault(label, source) != source:
+                raise InputError(f"{label!r} names both a column and a term. Rename the column.")
+    return sources
 
 
 @contextmanager
@@ -74,19 +90,28 @@ def _explained() -> Iterator[None]:
         raise InputError(f"Cannot use the formula. {error}") from error
 
 
-def _sides(formula: str, frame: pd.DataFrame, reserved: set[str]) -> tuple[Any, Any]:
+def _sides(
+    formula: str, frame: pd.DataFrame, reserved: set[str]
+) -> tuple[Any, Any, dict[str, list[str]]]:
+    """The two sides, and the runs of columns that terms on the right stand in for."""
     tokens = list(tokenize(formula))
     # formulaic lets "- typo" pass, which would leave the column in the model.
     pick(frame, [token.token for token in tokens if _is_column(token)])
     check_expansion(formula, frame.shape[1])
-    parsed = _parsed(formula, list(frame.columns))
+    dtypes = list(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+    runs = gathered(formula, (pair for pair in dtypes if pair[0] not in reserved))
+    parsed = _parsed(formula, list(runs))
     if not all(isinstance(getattr(parsed, side, None), SimpleFormula) for side in ("lhs", "rhs")):
         raise InputError(f"A formula has the form 'response ~ terms', not {formula!r}.")
     # It also misreads a response with a dot in its name, so "." is expanded without the left side.
     taken = reserved.union(_columns_in(parsed.lhs, frame))
     tilde: Any = next(t for t in tokens if t.kind is Token.Kind.OPERATOR and "~" in t.token)
     right = formula[formula.index("~", tilde.source_start) + 1 :]
-    return parsed.lhs, _parsed(right, [name for name in frame.columns if name not in taken])
+    available = [name for name in runs if name not in taken]
+    meant = (t.token == "." or (_is_column(t) and t.token == INTERCEPT) for t in tokens)
+    if INTERCEPT in available and any(meant):
+        raise InputError("This formula would take the column '1' for the intercept. Rename it.")
+    return parsed.lhs, _parsed(right, available), runs
 
 
 def _is_column(token: Token) -> bool:
@@ -105,21 +130,25 @@ def _expressions(side: Any) -> list[Expression]:
     return list(map(Expression, _factors(side, Factor.EvalMethod.PYTHON)))
 
 
-def _columns_in(side: Any, frame: pd.DataFrame) -> list[str]:
-    names = set(_factors(side, Factor.EvalMethod.LOOKUP))
+def _columns_in(side: Any, frame: pd.DataFrame, others: Iterable[str] = ()) -> list[str]:
+    names = {*others, *_factors(side, Factor.EvalMethod.LOOKUP)}
     names.update(name for expression in _expressions(side) for name in expression.names())
-    return [name for name in frame.columns if name in names]
+    return [name for name in frame.columns.tolist() if name in names]
 
 
 def _levels(side: Any, used: pd.DataFrame) -> dict[str, list[str]]:
     """The levels of the text columns. ``C()`` vouches for a column that would be refused."""
     faults.check_complete(used)
     vouched = {name for expression in _expressions(side) for name in expression.categorised()}
-    text = [name for name in used.columns if name in vouched and used[name].dtype.kind == "O"]
-    levels = levels_of(used.astype(dict.fromkeys(text, "category")))
+    vouched = {name for name in vouched if name in used}
+    text = [name for name in vouched if used[name].dtype.kind == "O"]
+    used = used.copy(deep=False)
+    for name in text:
+        used[name] = used[name].astype("category")
+    levels = levels_of(used)
     bare = set(_factors(side, Factor.EvalMethod.LOOKUP))
     faults.check_not_labels({name: levels[name] for name in levels if name in bare}, len(used))
-    counts = {name: used[name].nunique() for name in {*levels, *vouched} & set(used.columns)}
+    counts = {name: used[name].nunique() for name in {*levels, *vouched}}
     widths = {str(term): math.prod(counts.get(n, 1) for n in _expanded(term)) for term in side}
     check_size({term: width for term, width in widths.items() if width > 1}, len(used))
     products = sum(widths[str(term)] for term in side if len(term.factors) > 1)
@@ -138,7 +167,7 @@ def _expanded(term: Any) -> Iterator[str]:
 def _check_distinct(spec: Any, used: pd.DataFrame) -> None:
     """formulaic files a transform's state under a respelt name, which two columns may share."""
     spelt: dict[str, str] = {}
-    for name in used.columns if spec.transform_state else ():
+    for name in used.columns.tolist() if spec.transform_state else ():
         if (twin := spelt.setdefault(re.sub(r"\W", "_", name), name)) != name:
             raise InputError(f"A formula's transforms confuse {twin!r} and {name!r}. Rename one.")
 
@@ -160,10 +189,11 @@ def _restored(state: Any) -> Any:
     return np.array(state) if is_matrix else state
 
 
-def _typed(used: pd.DataFrame, levels: dict[str, list[str]]) -> pd.DataFrame:
-    """Floats and categories only, so that new rows are coded like the fitted ones."""
-    plain = [name for name in used.columns if name not in levels]
-    numbers = pd.DataFrame(as_numbers(used[plain]), columns=plain, dtype=float)
+def _typed(used: pd.DataFrame, levels: dict[str, list[str]], plain: Sequence[str]) -> pd.DataFrame:
+    """formulaic's columns as floats and categories, so that new rows are coded like fitted ones."""
+    others = {*levels, *plain}
+    names = [name for name in used.columns.tolist() if name not in others]
+    numbers = pd.DataFrame(as_numbers(used[names]), columns=names, dtype=float)
     categories = {
         name: pd.Categorical.from_codes(level_codes(used[name], known), known)
         for name, known in levels.items()
@@ -179,20 +209,26 @@ class FormulaCoding:
     levels: dict[str, list[str]]
     columns: Sequence[str]
     sources: Sequence[str]
+    #: The columns that go into the matrix as they are, and that ``spec`` knows nothing of.
+    plain: Sequence[str]
     spec: Any
 
-    def without_intercept(self, matrix: Any, rows: Any) -> Matrix:
-        """formulaic's matrix without its column of ones."""
-        position = matrix.model_spec.column_indices
-        kept = [position[column] for column in self.columns]
-        return as_matrix(np.asarray(matrix)[:, kept], rows, self.columns)
+    def assembled(self, coded: Any, used: pd.DataFrame) -> Matrix:
+        """formulaic's matrix without its column of ones, and the plain columns, in order."""
+        plain, position = set(self.plain), coded.model_spec.column_indices
+        is_plain = np.array([column in plain for column in self.columns], bool)
+        kept = [position[column] for column in self.columns if column not in plain]
+        matrix = np.empty((len(used), len(self.columns)), order="F")
+        matrix[:, is_plain] = as_numbers(pick(used, self.plain))
+        matrix[:, ~is_plain] = np.asarray(coded)[:, kept]
+        return as_matrix(matrix, used.index, self.columns)
 
     def matrix(self, X: Any) -> Matrix:
-        used = pick(as_pandas(X), self.names).rename(columns=str)
+        used = pick(as_pandas(X), self.names).set_axis(self.names, axis=1)
         faults.check_complete(used)
         with _explained():
-            matrix = self.spec.get_model_matrix(_typed(used, self.levels), context={})
-        return self.without_intercept(matrix, used.index)
+            coded = self.spec.get_model_matrix(_typed(used, self.levels, self.plain), context={})
+        return self.assembled(coded, used)
 
     def to_json(self) -> dict[str, Any]:
         _check_plain(self.spec.formula)
@@ -206,6 +242,7 @@ class FormulaCoding:
             ],
             "columns": self.columns,
             "sources": self.sources,
+            "plain": self.plain,
             "transforms": self.spec.transform_state,
             "categories": {
                 factor: state["categories"]
@@ -216,7 +253,7 @@ class FormulaCoding:
 
     @classmethod
     def from_json(
-        cls, terms: list[Any], transforms: dict[str, Any], categories: dict[str, Any], **plain: Any
+        cls, terms: list[Any], transforms: dict[str, Any], categories: dict[str, Any], **fields: Any
     ) -> Self:
         side = SimpleFormula(
             [Term([Factor(text, eval_method=method) for text, method in term]) for term in terms]
@@ -226,4 +263,4 @@ class FormulaCoding:
         encoders = {k: (Factor.Kind.CATEGORICAL, {"categories": v}) for k, v in categories.items()}
         state = _restored(transforms)
         spec = ModelSpec(side, transform_state=state, encoder_state=encoders, **OPTIONS)
-        return cls(**plain, spec=spec)
+        return cls(**fields, spec=spec)

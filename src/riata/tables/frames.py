@@ -33,6 +33,8 @@ def as_pandas(table: Any) -> pd.DataFrame:
         return pd.DataFrame(table)
     if not hasattr(table, "to_pandas"):
         raise InputError(f"Expected a data frame, not {type(table).__name__}.")
+    if set(map(str, set(getattr(table, "dtypes", ())))) == {"Float64"}:  # polars, in one piece
+        return pd.DataFrame(table.to_numpy(), columns=table.columns, copy=False)
     return table.to_pandas()
 
 

@@ -205,6 +205,15 @@ def _optional(library: str, file: Path) -> Any:
         raise InputError(f'Reading {file} needs {library}: pip install "riata[files]".') from None
 
 
+def _read_parquet(file: Path) -> pd.DataFrame:
+    from pyarrow.parquet import ParquetFile
+
+    if file.is_dir():  # a data set in parts, whose reader is very slow on wide tables
+        return pd.read_parquet(file)
+    with file.open("rb") as stream:
+        return ParquetFile(stream).read().to_pandas()
+
+
 def _read_rds(file: Path) -> pd.DataFrame:
     with warnings.catch_warnings(action="ignore"):  # it warns of each R class it has no twin for
         table = _optional("rdata", file).read_rds(file)
@@ -228,8 +237,8 @@ def _read_spss(file: Path) -> pd.DataFrame:
 
 
 TYPED_READERS = {
-    ".parquet": pd.read_parquet,
-    ".pq": pd.read_parquet,
+    ".parquet": _read_parquet,
+    ".pq": _read_parquet,
     ".rds": _read_rds,
     ".sav": _read_spss,
     ".zsav": _read_spss,
