@@ -11,6 +11,7 @@ from riata_plugins.trex.dummies import stored
 from riata_plugins.trex.experiments import Experiment, Experiments
 from riata_plugins.trex.laws import LAWS, law
 from riata_plugins.trex.outliers import unit_response
+from riata_plugins.trex.rotation import Space
 from riata_plugins.trex.segments import Knot, Segment, find_ends
 from riata_plugins.trex.virtual import VirtualDummies
 
@@ -96,7 +97,7 @@ def test_virtual_dummies_have_the_law_of_explicit_ones(solver, count, monkeypatc
         sizes = [len(each) for each in Experiments(columns, members, id).candidates(4)]
         return sizes, [each.segment.level for each in members]
 
-    hidden = outcomes(lambda: VirtualDummies(count, columns.rows.axes, rng))
+    hidden = outcomes(lambda: VirtualDummies(count, Space(columns.rows.axes), rng))
     drawn = outcomes(lambda: stored(rng.standard_normal((20, count)), columns.rows))
     assert stats.ttest_ind(hidden[0], drawn[0]).pvalue > 0.001
     assert stats.ks_2samp(hidden[1], drawn[1]).pvalue > 0.001
@@ -106,7 +107,7 @@ def test_virtual_dummies_have_the_law_of_explicit_ones(solver, count, monkeypatc
 def test_the_first_virtual_dummy_has_the_law_of_a_maximum(count):
     columns, y = problem(30, 5)
     rng, start = np.random.default_rng(2), Segment.first("lar", y)
-    pools = [VirtualDummies(count, columns.rows.axes, rng) for _ in range(500)]
+    pools = [VirtualDummies(count, Space(columns.rows.axes), rng) for _ in range(500)]
     levels = np.array([pool.join(start, Knot()).level for pool in pools])
     uniforms = np.exp(count * np.log1p(-stats.beta.sf(levels**2, 0.5, 14)))
     assert stats.kstest(uniforms, "uniform").pvalue > 0.001
@@ -118,7 +119,7 @@ def test_overlapping_caps_reveal_their_exact_share(monkeypatch):
     monkeypatch.setattr(virtual, "CROWDED", 1.0)
     rng = np.random.default_rng(3)
     poles = np.array([[1, 0, 0, 0, 0], [0.8, 0.6, 0, 0, 0], [0.6, 0, 0.8, 0, 0]])
-    pool = VirtualDummies(200_000, np.empty((0, 5)), rng)
+    pool = VirtualDummies(200_000, Space(np.empty((0, 5))), rng)
     ours = [pool._reveal(pole, 0.6) for pole in poles]
     points = stats.uniform_direction(5).rvs(200_000, rng)
     inside = np.abs(points @ poles.T) > 0.6

@@ -93,6 +93,12 @@ class RandomExperiments(riata.Selector):
         """How dummies are renewed as their number grows."""
         return "standard"
 
+    @property
+    def draws_virtually(self) -> bool:
+        """Whether the dummies are independent, normal and virtual."""
+        normal = self.dummies == "normal" and not self.grouped
+        return self.virtual and normal and "permutation" not in self.dummy_strategy
+
     def normalize(self, X: Any, y: Any) -> Normalized:
         """Copies of X and y as ``scaling`` prepares them, with the means and scales taken out."""
         from riata_plugins.trex.preparation import normalize

@@ -6,16 +6,24 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 import riata
-from riata.arrays import Floats, Indices, Matrix, dense
+from riata.arrays import Floats, Indices, Matrix, dense, product
 
 Result = TypeVar("Result")
 
 BLOCK_CELLS = 2**19
+#: A Gram matrix is summed in this many parts, however many threads there are.
+GRAM_SHARES = 4
 #: A column this nearly orthogonal to the residual of a unit response adds nothing to the fit.
 #: That shuts out the active columns and all that depend on them.
 NEGLIGIBLE = 1e-9
 #: Levels this close are tied, and the first column wins.
 TIED = 1 + 1e-12
+
+
+def spans(start: int, stop: int, height: int, least: int = 1) -> list[slice]:
+    """A range of columns with this many cells each, in blocks."""
+    width = max(least, BLOCK_CELLS // height)
+    return [slice(j, min(j + width, stop)) for j in range(start, stop, width)]
 
 
 class Rows(NamedTuple):
@@ -51,23 +59,29 @@ class Columns:
         self.context = context or riata.Context(threads=1)
         self.n, self.p = len(rows.kept), X.shape[1]
         self._whole = np.array_equal(rows.kept, np.arange(X.shape[0])) and (rows.weights == 1).all()
-        width = max(1, BLOCK_CELLS // X.shape[0])
-        self.blocks = [slice(j, min(j + width, self.p)) for j in range(0, self.p, width)]
+        self.sparse = not isinstance(X, np.ndarray)
+        # Eight columns share a cache line if X is stored by rows.
+        self.blocks = spans(0, self.p, 64 + X.nnz // self.p if self.sparse else len(X), least=8)
         moments = np.hstack(self.map(self._moments))
-        self.norms, removed = moments[0], np.abs(moments[1:]).sum(0)
+        self.norms, self._shifts = moments[0], moments[1:]
+        removed = np.abs(self._shifts).sum(0)
         self.means = moments[1:2].sum(0) / np.linalg.norm(rows.weights)
         self.constant = self.norms <= 1e-13 * removed
         self.scales = ~self.constant / (np.where(self.constant, 1, self.norms) if scaled else 1.0)
         # Products with columns far from the origin would cancel, so those are centred first.
         self._far = removed * self.scales > 1e3
 
-    def map(self, work: Callable[[slice], Result]) -> list[Result]:
-        """Apply ``work`` to each block of columns, on all threads."""
-        return self.context.map(work, self.blocks, "", BLOCK_CELLS * (len(self.blocks) > 2))
+    def map(self, work: Callable[[slice], Result], taken: bool = False) -> list[Result]:
+        """Apply ``work`` to blocks of columns on all threads: narrow ones, to be ``taken``."""
+        blocks = spans(0, self.p, self.X.shape[0]) if taken else self.blocks
+        return self.context.map(work, blocks, "", BLOCK_CELLS * (len(blocks) > 2))
 
-    def _weighted(self, which: slice | Indices) -> Floats:
-        values = dense(self.X[:, which])
-        return values if self._whole else values[self.rows.kept] * self.rows.weights[:, None]
+    def _weighted(self, which: slice | Indices) -> Matrix:
+        values = self.X[:, which].astype(float, copy=False)
+        if self._whole:
+            return values
+        values = values[self.rows.kept] * self.rows.weights[:, None]
+        return values.tocsc() if self.sparse else values
 
     def _moments(self, block: slice) -> Floats:
         """The norms of some centred columns, above their components on the axes."""
@@ -75,9 +89,10 @@ class Columns:
         with np.errstate(invalid="ignore", over="ignore"):  # `check` names such columns
             shifts = self.rows.axes @ values
             removed = (shifts**2).sum(0)
-            squares = np.einsum("ij,ij->j", values, values) - removed
+            squares = (values**2).sum(0) if self.sparse else np.einsum("ij,ij->j", values, values)
+            squares -= removed
             if (cancelled := squares < 1e-3 * removed).any():
-                squares[cancelled] = (self.rows.centre(values[:, cancelled].T) ** 2).sum(1)
+                squares[cancelled] = (self.rows.centre(dense(values[:, cancelled]).T) ** 2).sum(1)
         return np.vstack([np.sqrt(squares), shifts])
 
     def check(self, labels: Sequence[Hashable] | None = None) -> None:
@@ -93,22 +108,55 @@ class Columns:
 
     def take(self, which: slice | Indices) -> Floats:
         """Some columns, one in each row of the result."""
-        return self.rows.centre(self._weighted(which).T) * self.scales[which, None]
+        return self.rows.centre(dense(self._weighted(which)).T) * self.scales[which, None]
+
+    def combination(self, coef: Floats) -> Floats:
+        """The sum of the columns, each times its coefficient."""
+        far = np.flatnonzero(self._far)
+        near = self.rows.prepare(product(self.X, coef * self.scales * ~self._far))
+        return near + sum(coef[j] * self.take(np.array([j]))[0] for j in far)
+
+    def gram(self) -> Floats:
+        """The inner products of the columns with each other."""
+        if self.sparse:
+            values = self._weighted(slice(None))
+            gram = (values.T @ values).toarray() - self._shifts.T @ self._shifts
+            gram *= np.outer(self.scales, self.scales)
+            for j in np.flatnonzero(self._far):
+                gram[j] = gram[:, j] = self.products(self.take(np.array([j])))[0]
+            return gram
+        step = max(BLOCK_CELLS // 4 // self.p, 256)
+        starts = range(0, self.n, step)
+
+        def on_rows(start: int) -> Floats:
+            part = slice(start, start + step)
+            values = self.X[self.rows.kept[part]] * self.rows.weights[part, None]
+            values -= np.dot(self.rows.axes[:, part].T, self._shifts)
+            values *= self.scales
+            return values.T @ values
+
+        shares = [starts[i::GRAM_SHARES] for i in range(min(GRAM_SHARES, len(starts)))]
+        sums = self.context.map(lambda share: sum(map(on_rows, share)), shares, "", self.X.size)
+        return np.asarray(sum(sums))
 
     def scan(self, vectors: Floats, work: Callable[[slice, Floats], Result]) -> list[Result]:
         """Hand ``work`` each block, with the products (vectors × columns) on it."""
-        lifted = np.zeros((len(vectors), self.X.shape[0]))
-        lifted[:, self.rows.kept] = self.rows.centre(vectors) * self.rows.weights
+        lifted = self.rows.centre(vectors)
+        if not self._whole:
+            centred, lifted = lifted, np.zeros((len(vectors), self.X.shape[0]))
+            lifted[:, self.rows.kept] = centred * self.rows.weights
+        if self.sparse and len(lifted) > 2:
+            lifted = np.asfortranarray(lifted)  # or scipy would do this for every block
 
         def on_block(block: slice) -> Result:
-            if self._far[block].any():
-                return work(block, vectors @ self.take(block).T)
             values = self.X if len(self.blocks) == 1 else self.X[:, block]
             values = values.astype(float, copy=False)
             # For two vectors, a matrix product spends half its time on rearranging X.
             products = [row @ values for row in lifted] if len(lifted) <= 2 else lifted @ values
             products = np.ascontiguousarray(products)
             products *= self.scales[block]
+            if len(far := np.flatnonzero(self._far[block])):
+                products[:, far] = vectors @ self.take(block.start + far).T
             return work(block, products)
 
         return self.map(on_block)

@@ -99,7 +99,7 @@ def tree(columns: Columns, linkage: str) -> Floats:
 
 def mean_correlation(columns: Columns) -> float:
     """The mean correlation of two different columns."""
-    total = np.sum(columns.map(lambda block: columns.take(block).sum(0)), axis=0)
+    total = np.sum(columns.map(lambda block: columns.take(block).sum(0), taken=True), axis=0)
     return float((total @ total - columns.p) / max(columns.p * (columns.p - 1), 1))
 
 
@@ -111,7 +111,7 @@ def serial_correlation(columns: Columns) -> float:
         own = values[: block.stop - block.start]
         return np.array([(own**2).sum(0), (values[1:] * values[:-1]).sum(0)])
 
-    squares, lagged = np.sum(columns.map(sums), axis=0)
+    squares, lagged = np.sum(columns.map(sums, taken=True), axis=0)
     inner = squares - (columns.take(np.array([0, columns.p - 1])) ** 2).sum(0)
     rho = np.zeros(columns.n)
     for step in 0.5 ** np.arange(1, 45):  # bisection on the slope of the profile likelihood

@@ -10,6 +10,7 @@ import riata
 from riata.arrays import Floats, Matrix, require_room
 from riata_plugins.trex.columns import Columns, Rows
 from riata_plugins.trex.laws import Law
+from riata_plugins.trex.rotation import Padded, RotatedSpace, Space
 from riata_plugins.trex.segments import Knot, Segment
 from riata_plugins.trex.virtual import VirtualDummies
 
@@ -67,16 +68,23 @@ class Supply:
         self._seed = int(rng.integers(2**63))
         self._bases: dict[int, Floats] = {}
         self._dealt: dict[tuple[int, int], Dummies] = {}
+        self._spaces: list[Space] = []
 
-    def deal(self, multiple: int, experiments: int) -> list[list[Dummies]]:
-        """``multiple``·p dummies for each experiment."""
+    def deal(self, multiple: int, experiments: int, columns: Columns) -> list[list[Dummies]]:
+        """``multiple``·p dummies for each experiment, in the coordinates of some columns."""
         if self.law is not None:
             self.check_size(multiple, experiments)
+        if not (self.grows and self._spaces):
+            self._spaces = [self._space(columns) for _ in range(experiments)]
         if not self.grows:
             return [[self._dummies(multiple, k, multiple * self.p)] for k in range(experiments)]
         for k in range(experiments):
             self._dealt[multiple, k] = self._dummies(multiple, k, self.p)
         return [[self._dealt[i + 1, k] for i in range(multiple)] for k in range(experiments)]
+
+    def _space(self, columns: Columns) -> Space:
+        whole = Space(self.rows.axes)
+        return RotatedSpace(whole.dimension, columns) if isinstance(columns, Padded) else whole
 
     def check_size(self, multiple: int, experiments: int) -> None:
         """Refuse explicit dummies that would not fit in memory."""
@@ -94,7 +102,7 @@ class Supply:
 
     def _dummies(self, step: int, k: int, count: int) -> Dummies:
         if self.law is None:
-            return VirtualDummies(count, self.rows.axes, self._rng(step, k))
+            return VirtualDummies(count, self._spaces[k], self._rng(step, k))
         if not self.permuted:
             return ExplicitDummies(
                 partial(self.matrix, step, k, count), self.rows, count, self.keep

@@ -7,7 +7,7 @@ that depend on X alone out of X and y leaves a linear model with the same coeffi
 import numpy as np
 from scipy.linalg import eigh
 
-from riata.arrays import MOST_COPIED, Floats
+from riata.arrays import Floats, Mask
 from riata_plugins.trex.columns import Columns
 
 SAMPLED_COLUMNS = 2000
@@ -17,22 +17,28 @@ FEWEST_COLUMNS = 50
 
 
 def common_factors(columns: Columns) -> Floats:
-    """The shared components of evenly spaced columns."""
-    count = max(min(SAMPLED_COLUMNS, MOST_COPIED // columns.n), FEWEST_COLUMNS)
-    return shared_components(columns.take(slice(None, None, -(-columns.p // count))))
-
-
-def shared_components(values: Floats) -> Floats:
-    """The principal components of some unit vectors that are far above chance and widely shared."""
-    count, n = values.shape
-    most = min(MOST_FACTORS, n // 10)
-    if count < FEWEST_COLUMNS or not most:
-        return values[:0]
-    # The Marchenko–Pastur law puts the largest eigenvalue of independent columns at this edge.
-    least = 3 * (1 + np.sqrt(count / n)) ** 2
-    gram = values.T @ values if n <= count else values @ values.T
-    vectors = eigh(gram, subset_by_value=(least, np.inf))[1][:, ::-1][:, :most].T
-    factors = vectors if n <= count else vectors @ values
-    squares = (factors @ values.T) ** 2
-    factors = factors[squares.sum(1) ** 2 >= FEWEST_COLUMNS * (squares**2).sum(1)]
+    """The principal components of evenly spaced columns, if far above chance and widely shared."""
+    if columns.p < FEWEST_COLUMNS or columns.n < 10:
+        return np.empty((0, columns.n))
+    if (step := -(-columns.p // SAMPLED_COLUMNS)) > 1:
+        columns = Columns(columns.X[:, ::step], columns.rows, columns.context)
+    if columns.n <= columns.p:
+        values = columns.take(slice(None))
+        factors = _above_chance(values.T @ values, columns)
+        return factors[_widely_shared(factors @ values.T)]
+    loadings = _above_chance(columns.gram(), columns)
+    combined = [columns.combination(each) for each in loadings[_widely_shared(loadings)]]
+    factors = np.reshape(combined, (-1, columns.n))
     return factors / np.linalg.norm(factors, axis=1, keepdims=True)
+
+
+def _above_chance(gram: Floats, columns: Columns) -> Floats:
+    """The leading eigenvectors, one in each row."""
+    # The Marchenko–Pastur law puts the largest eigenvalue of independent columns at this edge.
+    least = 3 * (1 + np.sqrt(columns.p / columns.n)) ** 2
+    most = min(MOST_FACTORS, columns.n // 10)
+    return eigh(gram, subset_by_value=(least, np.inf))[1][:, ::-1][:, :most].T
+
+
+def _widely_shared(loadings: Floats) -> Mask:
+    return (loadings**2).sum(1) ** 2 >= FEWEST_COLUMNS * (loadings**4).sum(1)

@@ -11,13 +11,11 @@ import numpy as np
 from scipy.special import betaincinv, ndtri
 
 from riata import stats
-from riata.arrays import Floats, Mask, Matrix, dense
+from riata.arrays import Floats, Mask, dense
 from riata_plugins.trex.columns import Columns, Rows, refit, unit_response
-from riata_plugins.trex.factors import SAMPLED_COLUMNS, shared_components
 from riata_plugins.trex.segments import Segment, find_ends
+from riata_plugins.trex.sizes import row_sizes
 
-#: Row sizes are measured on about this many cells, in evenly spaced columns.
-SAMPLED_CELLS = 2**20
 #: Rows this many times the median size, or residuals this many scales out, are set aside.
 FAR = 3.0
 #: How often clean Gaussian data may show an outlier, or a null variable enter the pilot fit.
@@ -39,7 +37,7 @@ def protect(columns: Columns, y: Floats, always: bool) -> Protection:
     notes: list[str] = []
     if len(y) < FEWEST_ROWS:
         return Protection(weights, notes)
-    if (sizes := row_sizes(columns.X, always)) is not None:
+    if (sizes := row_sizes(columns.X, always, columns.context)) is not None:
         weights = np.where(sizes > FAR, 0, 1 / np.maximum(sizes, 0.5))
         columns = Columns(columns.X, Rows.weighted(weights), columns.context)
         far = f", and {np.sum(sizes > FAR)} far larger ones set aside" if sizes.max() > FAR else ""
@@ -50,48 +48,6 @@ def protect(columns: Columns, y: Floats, always: bool) -> Protection:
         count = np.sum(distances > FAR)
         notes.append(f"Outlier protection: {count} rows with outlying responses were set aside.")
     return Protection(weights, notes)
-
-
-def row_sizes(X: Matrix, always: bool) -> Floats | None:
-    """Each row's size relative to the median, unless they differ by no more than chance."""
-    cells = _standardised_sample(X)
-    if not (always or _halves_agree(cells**2)):
-        return None
-    # Common factors are removed later, so the size that matters is that of the rest.
-    even = cells / _sizes(cells)
-    even -= even.mean(1, keepdims=True)
-    even /= np.maximum(np.linalg.norm(even, axis=1, keepdims=True), 1e-300)
-    loadings = np.linalg.qr(even @ shared_components(even).T)[0]
-    cells -= loadings @ (loadings.T @ cells)
-    return _sizes(cells) if always or _halves_agree(cells**2) else None
-
-
-def _standardised_sample(X: Matrix) -> Floats:
-    """Evenly spaced columns, as rows, in units of their median deviations that are not zero."""
-    n, p = X.shape
-    values = dense(X[:, :: -(-p // np.clip(SAMPLED_CELLS // n, 200, SAMPLED_COLUMNS))]).T.copy()
-    values -= stats.medians(values)[:, None]
-    middle = (n + (values == 0).sum(1) - 1) // 2
-    scales = np.sort(np.abs(values))[np.arange(len(values)), middle]
-    return np.clip(values / np.where(scales > 0, scales, 1)[:, None], -1e50, 1e50)
-
-
-def _sizes(cells: Floats) -> Floats:
-    # Ten typical cells are added, since a few columns say little about the size of a row.
-    squares = (cells**2).mean(0)
-    typical = stats.median(squares[squares > 0]) if squares.any() else 1.0
-    sizes = np.sqrt(len(cells) * squares + 10 * typical)
-    return sizes / stats.median(sizes)
-
-
-def _halves_agree(squares: Floats) -> bool:
-    """Whether rows that are large in one half of the columns are large in the other."""
-    if len(squares) < 2:
-        return False
-    halves = [half.mean(0) for half in np.array_split(squares, 2)]
-    (first, shared), (_, second) = np.cov(halves)
-    sizeable = shared > 0.05 * halves[0].mean() * halves[1].mean()
-    return bool(sizeable and shared > 3 * np.sqrt(first * second / squares.shape[1]))
 
 
 def _alarm(n: int) -> float:

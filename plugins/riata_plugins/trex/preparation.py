@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 import riata
-from riata.arrays import Floats
+from riata.arrays import Floats, require_room
 from riata_plugins.trex import dependence, laws
 from riata_plugins.trex.columns import Columns, Rows, unit_response
 from riata_plugins.trex.dummies import Dummies, Supply, given, stored
@@ -17,10 +18,14 @@ from riata_plugins.trex.experiments import Experiment, Experiments
 from riata_plugins.trex.factors import common_factors
 from riata_plugins.trex.groups import Groups, cross_validated_ridge
 from riata_plugins.trex.outliers import protect
+from riata_plugins.trex.rotation import Padded, repays_rotation, rotate
 from riata_plugins.trex.segments import Segment
 
 if TYPE_CHECKING:
     from riata_plugins.selectors.trex import RandomExperiments
+
+#: About how many vectors an experiment holds: its basis, its dummies and the caps it has searched.
+VECTORS = 80
 
 
 class Setup:
@@ -30,6 +35,13 @@ class Setup:
         self, data: riata.Data, settings: RandomExperiments, context: riata.Context
     ) -> None:
         refuse_constraints(data)
+        # Prepared data need not have unit norms, nor lie in the space of their dummies.
+        rotatable = settings.draws_virtually and settings.scaling != "none"
+        self._rotates = rotatable and repays_rotation(*data.X.shape)
+        if not self._rotates:
+            cells = VECTORS * settings.experiments * len(data.y)
+            remedy = "Use fewer rows or experiments, or virtual dummies and at most 7·√n columns."
+            require_room("The paths of the experiments", cells, remedy)
         if settings.grouped or settings.variant == "bt":
             dependence.check_clusterable(data.X.shape[1])
         self.settings, self.progress, self._bar = settings, context.progress, None
@@ -101,8 +113,22 @@ class Setup:
         if callable(settings.dummies):
             return None
         law = laws.law(settings.dummies, settings.dummy_parameters or {})
-        exact = settings.dummies == "normal" and "permutation" not in settings.dummy_strategy
-        return None if exact and settings.virtual else law
+        return None if settings.draws_virtually else law
+
+    @cached_property
+    def _rotated(self) -> tuple[Floats, Floats]:
+        return rotate(self.columns, self.y)
+
+    def _shortened(self, multiple: int) -> tuple[Columns, Segment]:
+        """The columns and the start of the paths, in fewer coordinates if that is possible."""
+        columns, axes = self.columns, self.supply.rows.axes
+        most = getattr(self.settings, "max_dummy_multiple", 1) if self.supply.grows else multiple
+        length = (most + 1) * columns.p + 1
+        if not self._rotates or length >= columns.n - len(axes):
+            return columns, self.start
+        X, y = self._rotated
+        padded = Padded(X, columns, length)
+        return padded, Segment.first(self.start.solver, padded.pad(y))
 
     def _matrices(self, multiple: int) -> Iterator[Floats]:
         """The dummies of each experiment as one matrix, drawn in order."""
@@ -132,7 +158,8 @@ class Setup:
             rows = self.supply.rows._replace(axes=np.empty((0, columns.n)))
             dealt = [[stored(matrix, rows)] for matrix in self._matrices(multiple)]
         else:
-            dealt = self.supply.deal(multiple, self.settings.experiments)
+            columns, start = self._shortened(multiple)
+            dealt = self.supply.deal(multiple, self.settings.experiments, columns)
         steps = 8 * min(columns.n, (multiple + 1) * columns.p)
         members = [Experiment(start, dummies, steps, to_end) for dummies in dealt]
         return Experiments(columns, members, lambda count: self._report(multiple, count))

@@ -65,7 +65,7 @@ def screen(problem: riata.Problem, settings: ScreenTRex, context: riata.Context)
     phi = np.zeros(p)
     phi[tally.variables] = votes
     length = np.linalg.norm(setup.columns.rows.prepare(problem.data.y))
-    unit = np.sqrt(experiments.columns.n - 1)
+    unit = np.sqrt((experiments if settings.grouped else setup).columns.n - 1)
     real, dummy = zip(*(each.coefficients(p, unit) for each in experiments.members), strict=True)
     betas, dummy_beta_mat = length * np.array(real), length * np.array(dummy)
     dummy_betas = dummy_beta_mat.T[dummy_beta_mat.T != 0]

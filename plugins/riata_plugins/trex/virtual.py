@@ -19,6 +19,7 @@ import numpy as np
 import riata
 from riata.arrays import Floats
 from riata_plugins.trex.columns import first_joins
+from riata_plugins.trex.rotation import Space
 from riata_plugins.trex.segments import Knot, Segment, add, dot, rescale
 
 #: A search widens in stages, each of which proposes about this many more dummies.
@@ -28,13 +29,13 @@ CROWDED = 0.9
 
 
 class VirtualDummies:
-    """``count`` dummies, uniform on the unit sphere orthogonal to the rows of ``axes``."""
+    """``count`` dummies, uniform on the unit sphere of a space."""
 
-    def __init__(self, count: int, axes: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, count: int, space: Space, rng: np.random.Generator) -> None:
         self.hidden, self.rng = count, rng
-        self.axes, n = np.ascontiguousarray(axes), axes.shape[1]
+        self.space, self.axes, n = space, space.axes, space.axes.shape[1]
         self.revealed = np.empty((0, n))
-        self._shape = (n - 1 - len(axes)) / 2  # 1 − (dᵀu)² is Beta(shape, ½)
+        self._shape = (space.dimension - 1) / 2  # 1 − (dᵀu)² is Beta(shape, ½)
         self._constant = math.exp(math.lgamma(self._shape + 0.5) - math.lgamma(self._shape + 1))
         self._caps = 0
         self._poles, self._heights, self._masses = np.empty((16, n)), np.empty(16), np.empty(16)
@@ -93,7 +94,7 @@ class VirtualDummies:
             found = self._ends_of_runs(runs) if runs else self.revealed[:0]
             self._covered += mass
         if len(found):
-            self.revealed = np.concatenate((self.revealed, found))
+            self.revealed = np.concatenate((self.revealed, self.space.admit(self.rng, found)))
             self.hidden -= len(found)
         return len(found)
 
@@ -121,7 +122,7 @@ class VirtualDummies:
 
     def _hits(self, cap: int, proposals: int) -> Floats:
         """The proposals in a cap that survive thinning and lie in no earlier cap."""
-        points = self.rng.standard_normal((proposals, self.axes.shape[1]))
+        points = self.space.normals(self.rng, proposals)
         uniforms, poles = self.rng.random((proposals, 2)), self._poles[: cap + 1]
         return points[: _propose(points, uniforms, poles, self._heights, self.axes, self._shape)]
 
@@ -129,7 +130,7 @@ class VirtualDummies:
         poles, heights = self._poles[: self._caps], self._heights[: self._caps]
         found = self.revealed[:0]
         while missing := self.hidden - len(found):
-            points = self.rng.standard_normal((missing, self.axes.shape[1]))
+            points = self.space.normals(self.rng, missing)
             points -= points @ self.axes.T @ self.axes
             points /= np.linalg.norm(points, axis=1, keepdims=True)
             found = np.concatenate((found, points[(np.abs(points @ poles.T) <= heights).all(1)]))
