@@ -20,6 +20,7 @@ from parity.cases.breakdown import BDP, pense_path
 
 DELTA = 0.4  # about 1.345 times the scale of the simulated errors, once y has unit variance
 HUBER, LAD = riata.loss("huber", delta=DELTA), riata.loss("quantile")
+HALF = riata.penalty("elastic_net", alpha=0.5)
 
 
 def unit_y(x: Any, y: np.ndarray) -> Sample:
@@ -134,7 +135,7 @@ IN_HQREG = f"gamma = {DELTA}, lambda = lambdas / {DELTA}"
 LAD_LEVELS = "2 * nrow(x) * lambdas * sqrt(colMeans(x^2) - colMeans(x)^2)"
 JOBS = {
     "Lasso path": net(1.0, "lasso", ("L1",)),
-    "Elastic net path": net(0.5, riata.penalty("elastic_net", alpha=0.5), ("L1_plus_L2", 0.5)),
+    "Elastic net path": net(0.5, HALF, ("L1_plus_L2", 0.5)),
     "Ridge path": path(
         [
             InPython("scikit-learn", "sklearn", rivals.scikit_learn_ridge, takes_sparse=False),
@@ -167,6 +168,13 @@ JOBS = {
         partial(grid, loss=HUBER),
     ),
     "Quantile path": path([hqreg("method = 'quantile', lambda = lambdas")], pinball, loss=LAD),
+    "Quantile net path": path(
+        [hqreg("method = 'quantile', alpha = 0.5, lambda = lambdas")],
+        pinball,
+        0.5,
+        loss=LAD,
+        penalty=HALF,
+    ),
     "LAD lasso at one λ": Job(
         lambda x, y, lambdas: riata.path(x, y, loss=LAD, lambdas=lambdas),
         [

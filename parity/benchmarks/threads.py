@@ -11,11 +11,12 @@ import numpy as np
 import riata
 from parity.benchmarks.harness import Options, attempt
 from parity.benchmarks.inputs import regression
-from parity.benchmarks.scaling import METHODS, PATIENCE
+from parity.benchmarks.scaling import METHODS
 from parity.benchmarks.tables import Cell, size, times
 
-SHAPES = [(20_000, 100), (200, 20_000)]
+SHAPES = [(200_000, 50), (100, 100_000)]
 TARGET = 1.7
+LIMIT = 60  # seconds
 TITLE = f"One thread's time over two threads', with the latter in brackets. The aim is {TARGET}×"
 
 
@@ -38,8 +39,8 @@ def run(options: Options) -> Iterator[Cell]:
                 (TITLE, {"Method": f"`{name}`"}, size(shape)),
                 partial(call, *regression(*shape)),
             )
-            one = attempt(partial(work, 1), PATIENCE * options.limit)
-            two = one if one.outcome else attempt(partial(work, 2), PATIENCE * options.limit)
+            one = attempt(partial(work, 1), LIMIT)
+            two = one if one.outcome else attempt(partial(work, 2), LIMIT)
             if two.outcome:
                 yield Cell(*start, str(two), True, two.reason)
                 continue

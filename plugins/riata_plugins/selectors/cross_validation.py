@@ -1,7 +1,7 @@
 """Cross-validation."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import call
 from typing import Any
@@ -81,19 +81,22 @@ class CrossValidation(GridSelector):
         if self.lambdas is None and self.criterion == "loss" and may_overfit(problem):
             path = scouted_path(problem, lambdas)
             count = min(last_promising(problem, path) + 1 + MARGIN, count)
+
+        def run(tasks: list[Callable[[], Any]]) -> list[Any]:
+            return context.map(call, tasks, "Cross-validation", math.prod(problem.data.X.shape))
+
         while True:
             trials = [HeldOut(problem, folds, self.criterion) for folds in partitions]
-            tasks = [
+            tasks: list[Callable[[], Any]] = [
                 partial(trial.predict, k, lambdas[:count])
                 for trial in trials
                 for k in range(len(trial.folds))
             ]
             if path is None or len(path.lambdas) < count:
-                path = None
-                tasks.insert(0, partial(problem.path, lambdas[:count]))
-            size = math.prod(problem.data.X.shape)
-            first, *_ = context.map(call, tasks, "Cross-validation", size)
-            path, score = path or first, np.mean([trial.score() for trial in trials], axis=0)
+                path = run([partial(problem.path, lambdas[:count]), *tasks])[0]
+            else:
+                run(tasks)
+            score = np.mean([trial.score() for trial in trials], axis=0)
             if count == len(lambdas) or first_minimum(score) < count - MARGIN // 2:
                 return path, trials, score
             count = len(lambdas)

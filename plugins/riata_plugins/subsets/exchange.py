@@ -95,8 +95,8 @@ class Exchange:
         if size > forced and self.criterion(rss[1:].min(), size - 1) < value:
             out = forced + int(rss[1:].argmin())
             return value, chosen[:out] + chosen[out + 1 :]
-        left[:, chosen] = 0.0
         after = rss[:, None] - shared[:, :-1] ** 2 / np.where(left > 1e3 * JITTER, left, np.inf)
+        after[:, chosen] = np.inf
         if not after.size:
             return value, None
         if size - forced + 1 < len(self.cost) and self.criterion(after[0].min(), size + 1) < value:

@@ -29,7 +29,7 @@ def aligned(rows: int, length: int, dtype: type = float) -> Any:
     """An empty matrix that starts on a cache line. Vector loads that straddle two cost double."""
     size = rows * length * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
-    first = -addressof(c_char.from_buffer(raw)) % 64
+    first = -addressof(c_char.from_buffer(raw.data)) % 64
     return np.ndarray((rows, length), dtype, raw, first)
 
 

@@ -56,7 +56,7 @@ class Design:
         """
         raise NotImplementedError
 
-    def for_each_block(self, work: Callable[[slice, Floats], None]) -> None:
+    def for_each_block(self, work: Callable[[slice, Floats], object]) -> None:
         """Work through the blocks, on several threads if X is large."""
         parts = min(1 << (self.X.size // SMALL).bit_length(), 8)
         share(lambda part: [work(*each) for each in self.blocks(part, parts)], range(parts))

@@ -22,6 +22,8 @@ class Formulation(NamedTuple):
     guess: float
     #: The size of a change in η that matters.
     eta_scale: float
+    #: The size of the null model's score, or 0 if the solver is to measure it where it starts.
+    score_scale: float
     #: The Gram matrix, if it stands in for the rows, and what it leaves out of the loss.
     gram: DenseColumns | None = None
     constant: float = 0.0
@@ -38,11 +40,12 @@ def formulate(problem: Problem, careful: bool = False) -> Formulation:
 
 def _by_gram(problem: Problem) -> Formulation:
     gram = problem.gram()
-    size = len(gram.target)
+    size, scale = len(gram.target), float(gram.mean_square) ** 0.5 or 1.0
     return Formulation(
         loss_term(problem.loss, gram.target, np.ones(size), np.zeros(size)),
         gram.y_centre,
-        float(gram.mean_square) ** 0.5 or 1.0,
+        scale,
+        scale,
         DenseColumns(gram.matrix, np.arange(size), *NO_SKETCH, True, float(size)),
         gram.mean_square / 2,
     )
@@ -54,11 +57,16 @@ def _by_rows(problem: Problem, careful: bool) -> Formulation:
     if not loss.residual:
         guess = loss.start(data.y, shares) if data.intercept else 0.0
         origin += guess if data.offset is None else guess + data.offset
-        return Formulation(loss_term(loss, np.array(data.y), shares, origin), guess, 1.0)
+        return Formulation(loss_term(loss, np.array(data.y), shares, origin), guess, 1.0, 0.0)
     y = data.response
     guess = loss.start(y, shares) if data.intercept else 0.0
     y = y - guess
     robust = (loss.kink or not loss.convex) and not careful
     typical = stats.spread(y, shares) if robust else 0.0
     scale = typical or float(shares @ np.abs(y)) or 1.0
-    return Formulation(loss_term(loss, y, shares, origin), guess, scale)
+    score = 0.0
+    if loss.kernel is None:
+        score = min(loss.kink or [0.0])
+    elif careful:  # a start that nearly interpolates has a score too small to go by
+        score = float(np.abs(loss.kernel.evaluate(loss, y, origin[None], shares)[1]).sum())
+    return Formulation(loss_term(loss, y, shares, origin), guess, scale, score)

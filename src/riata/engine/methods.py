@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 #: Free columns that a method has room for at first.
 FIRST_CAPACITY = 224
 #: The most free columns for which a factor can replace Woodbury's identity.
-LARGEST_FALLBACK = 5000
+STEADY = 5000
 
 
 def sparse_limit(nonzeros: int) -> int:
@@ -32,11 +32,11 @@ def sparse_limit(nonzeros: int) -> int:
 class Methods:
     """Holds the method in use, and replaces it when the model outgrows it."""
 
-    def __init__(self, problem: Problem, form: Formulation) -> None:
+    def __init__(self, problem: Problem, form: Formulation, careful: bool) -> None:
         self.X, self.form = problem.data.X, form
         #: Whether the problem is a linear programme, up to a concave penalty.
         self.linear = problem.loss.kernel is None and not problem.penalty.curved
-        self.woodbury = problem.penalty.curved
+        self.woodbury = problem.penalty.curved and not (careful and self.X.shape[1] <= STEADY)
         self.current: Newton | Simplex | Window | None = None
 
     def reset(self, free: int) -> None:
@@ -62,7 +62,7 @@ class Methods:
     def fall_back(self, point: Point) -> bool:
         """Give up Woodbury's identity for the slower but steadier factor, if that is possible."""
         in_use = isinstance(getattr(self.current, "system", None), Woodbury)
-        if in_use and point.tally["free"] <= LARGEST_FALLBACK:
+        if in_use and point.tally["free"] <= STEADY:
             self.woodbury = False
         return in_use and not self.woodbury
 

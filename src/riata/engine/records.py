@@ -48,7 +48,7 @@ class _Pointer(models.PrimitiveModel):
 class _Fields(AttributeTemplate):
     key = Reference
 
-    def generic_resolve(self, kind: Reference, name: str) -> Any:
+    def generic_resolve(self, kind: Reference, name: str) -> Any:  # type: ignore[override]
         field = dict(zip(kind.target.fields, kind.target, strict=True)).get(name)
         return Reference(field) if isinstance(field, types.BaseNamedTuple) else field
 
@@ -91,10 +91,10 @@ def record(cls: Class) -> Class:
     for name, method in vars(cls).items():
         if isfunction(method) and not name.startswith("_"):
             if name not in _methods:
-                overload = overload_method(
-                    Reference, name, jit_options=ENGINE_OPTIONS, strict=False
+                options = {"jit_options": ENGINE_OPTIONS, "strict": False}
+                untyped(overload_method)(Reference, name, **options)(
+                    wraps(method)(_chooser(_methods[name]))
                 )
-                untyped(overload)(wraps(method)(_chooser(_methods[name])))
             _methods[name][cls] = method
     return cls
 

@@ -43,13 +43,14 @@ class Solver:
         self._columns: Columns | None = self._form.gram
         self._penalty = penalty_term(problem)
         self._usable = (self._penalty.entry < np.inf).nonzero()[0]
-        self._methods = Methods(problem, self._form)
+        self._methods = Methods(problem, self._form, careful)
 
     def restart(self, intercept: float | None = None, coef: Floats | None = None) -> None:
         """Forget the last solution, and start from this model or else from the null model.
 
         The simplex starts at a vertex, so always from the null model.
         """
+        self._start = intercept, coef
         n, penalty, usable = len(self._loss.y), self._penalty, self._usable
         point = self._point = Point.null(n, len(penalty.entry))
         screening = not self._gram and self.problem.design.repays_screening(len(usable))
@@ -70,9 +71,7 @@ class Solver:
         tally = point.tally
         tally["free"], tally["candidates"], tally["restarted"] = len(free), len(listed), True
         tally["eta_scale"] = self._form.eta_scale
-        # Left at 0, the score's scale is measured at the start.
-        kink = min(self._loss.over, self._loss.under) * (not self._loss.address)
-        tally["score_scale"] = self._form.eta_scale if self._gram else kink
+        tally["score_scale"] = self._form.score_scale
         tally["convex"] = self.problem.loss.convex and self.problem.penalty.convex
         tally["step_limit"] = step_limit(min(n, len(usable)))
         tally["barred"] = coef is None or self._methods.linear
@@ -158,17 +157,20 @@ class Solver:
             if status == STALLED and self._methods.fall_back(self._point):
                 status, tally["steps"] = NEEDS_ROOM, 0
             if status == STALLED:
-                if self._careful or not tally["convex"]:
+                if self._careful:
                     level = lambdas[tally["index"]]
                     raise stall_error(self.problem, self._loss, self._point, level)
                 return self._start_over(lambdas, max_size)
         return log
 
     def _start_over(self, lambdas: Floats, max_size: int | None) -> Log:
-        """Try once more, with no work borrowed from rows that this problem leaves out."""
+        """Try once more, with no work borrowed from rows that this problem leaves out.
+
+        A problem with local minima goes back to its start, and any other to the null model.
+        """
         data = self.problem.data.replace(X=self.problem.data.X)
         self._pose(self.problem.replace(design=data.design(self.problem.standardize)), careful=True)
-        self.restart()
+        self.restart(*(() if self._point.tally["convex"] else self._start))
         return self._walk(lambdas, max_size)
 
     def _read(self, log: Log, lambdas: Floats) -> Path:

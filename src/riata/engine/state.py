@@ -21,7 +21,7 @@ SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, PAUSED, STALLED = range(5)
 TOLERANCE, LAST_RESORT = 2e-12, 2e-9
 ROUNDING = 1e-15
 #: The type of lists of columns. A signed index costs a test for counting from the end.
-LISTED = np.uint32
+LISTED: Any = np.uint32
 #: Multiply-adds between returns to Python, where Ctrl-C is noticed.
 WORK_BETWEEN_PAUSES = 3e9
 
