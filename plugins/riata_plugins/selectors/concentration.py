@@ -58,7 +58,7 @@ class Concentration(riata.Selector):
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
         problem = problems[0]
         weights = problem.data.weights
-        usual, central = central_rows(problem)
+        usual, central = central_rows(problem, context)
         distance = from_mode(problem.data.response, weights)
         search = Search(problem, self.cutoff, usual)
         starts = [

@@ -1,6 +1,8 @@
 """The reweighting step of sparse least trimmed squares (Alfons, Croux and Gelper 2013)."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -43,7 +45,9 @@ class Reweighted(GridSelector):
         rows, found = stats.effective_rows(problems[0].data.weights), []
         for problem in problems:
             path = problem.path(self.grid(problem))
-            fits = [self.finish(problem.estimate(path, k), context) for k in range(len(path.loss))]
+            raw = [problem.estimate(path, k) for k in range(len(path.loss))]
+            refit = partial(self.finish, context=context)
+            fits = context.map(refit, raw, "Refits", math.prod(problem.data.X.shape) / 20)
             sizes = np.array([np.count_nonzero(fit.coef) for fit in fits])
             score = 2 * rows * np.log(np.array([fit.scale for fit in fits]))
             score += EBIC().price(sizes, rows, len(problem.scales))

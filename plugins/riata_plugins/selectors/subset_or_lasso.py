@@ -1,7 +1,10 @@
 """The best subset, unless the signal is spread over many columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -94,7 +97,9 @@ class SubsetOrLasso(riata.Selector):
             errors[-1, held] = (data.linear_predictor(rival.intercept, rival.coef) - data.y)[held]
 
         (folds,) = CrossValidation(folds=self.folds).partitions(plain, context.rng)
-        context.map(fill, folds, "Cross-validation", np.prod(data.X.shape))
+        tasks: list[Callable[[], Any]] = [partial(dense_evidence, plain, subset)]
+        tasks += [partial(fill, fold) for fold in folds]
+        evidence, *_ = context.map(call, tasks, "Cross-validation", np.prod(data.X.shape) / 20)
         shares, costs = data.weights / rows, errors**2
         score = costs @ shares
         best = first_minimum(score[:-1])
@@ -104,7 +109,7 @@ class SubsetOrLasso(riata.Selector):
             return False  # both are exact, or both select nothing
         if gain - SURE * noise > CLEAR_GAIN * score[best]:
             return True
-        return bool(dense_evidence(plain, subset) + PER_ERROR * gain / noise > ENOUGH)
+        return bool(evidence + PER_ERROR * gain / noise > ENOUGH)
 
     def tuned_lasso(
         self, problem: riata.Problem, plain: riata.Problem, counts: Floats, context: riata.Context

@@ -25,24 +25,31 @@ def centred_blocks(problem: riata.Problem, columns: Indices) -> Iterator[Floats]
         yield block[mad > 1e-9] / mad[mad > 1e-9, None]
 
 
-def row_sizes(problem: riata.Problem) -> tuple[Floats, Floats]:
+def row_sizes(problem: riata.Problem, context: riata.Context) -> tuple[Floats, Floats]:
     """Each row's Euclidean distance from the medians, and its largest entry, in MADs."""
     data = problem.data
     usable = data.factors < np.inf
     if not isinstance(data.X, np.ndarray):  # a column that is mostly zeros has no MAD
         usable &= (data.X != 0).T @ data.weights >= 0.499 * data.weights.sum()
-    total, largest = np.zeros((2, len(data.y)))
-    for block in centred_blocks(problem, np.flatnonzero(usable)):
-        block *= block
-        total += block.sum(axis=0)
-        largest = np.maximum(largest, block.max(axis=0, initial=0.0))
-    return np.sqrt(total), np.sqrt(largest)
+
+    def measure(columns: Indices) -> tuple[Floats, Floats]:
+        total, largest = np.zeros((2, len(data.y)))
+        for block in centred_blocks(problem, columns):
+            block *= block
+            total += block.sum(axis=0)
+            largest = np.maximum(largest, block.max(axis=0, initial=0.0))
+        return total, largest
+
+    cells = len(data.y) * np.count_nonzero(usable)
+    parts = np.array_split(np.flatnonzero(usable), 8 if cells > 4 * BLOCK_CELLS else 1)
+    totals, largest = zip(*context.map(measure, parts, "Row sizes", cells), strict=True)
+    return np.sqrt(np.sum(totals, axis=0)), np.sqrt(np.max(largest, axis=0))
 
 
-def central_rows(problem: riata.Problem) -> tuple[Mask, Mask]:
+def central_rows(problem: riata.Problem, context: riata.Context) -> tuple[Mask, Mask]:
     """The rows that are ordinary in X, and the most central half of them all."""
     weights = problem.data.weights
-    size, largest = row_sizes(problem)
+    size, largest = row_sizes(problem, context)
     return ordinary(size, weights, 2.5) & ordinary(largest, weights, 3), ordinary(size, weights, 0)
 
 

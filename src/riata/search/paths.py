@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats, Indices
+from riata.arrays import BLOCK_CELLS, Floats, Indices
 from riata.engine.paths import Path
 from riata.engine.problem import Problem
 from riata.engine.terms import penalty_term, unit_derivatives
@@ -42,10 +42,16 @@ def searched_path(problem: Problem, lambdas: Floats, keys: Indices, trials: int)
     lines = share(partial(block.search, levels, each), range(LINES if trials else 1))
     models, values = (np.array(part) for part in zip(*lines, strict=True))
     best = models[values.argmin(axis=0), np.arange(len(levels))]
-    solver, paths = problem.solver(), []
-    for model, run in zip(best, runs, strict=True):
-        solver.restart(*block.in_units(model))
-        paths.append(solver.solve(run))
+
+    def finish(some: Indices) -> Path:
+        solver, paths = problem.solver(), []
+        for k in some:
+            solver.restart(*block.in_units(best[k]))
+            paths.append(solver.solve(runs[k]))
+        return Path.join(paths)
+
+    groups = min(1 + problem.data.X.size // BLOCK_CELLS, len(runs))
+    paths = share(finish, np.array_split(np.arange(len(runs)), groups))
     return Path.join(paths).take(np.argsort(order))
 
 
