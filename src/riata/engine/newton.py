@@ -1,9 +1,9 @@
 """Active-set Newton: the solver for every objective that is not a linear programme.
 
 On a fixed set of free coefficients with fixed signs the objective is smooth, and for quadratic
-pieces one Newton step solves it. A step ends early where a coefficient meets 0 or a bound. Where
-the factored Hessian has fallen behind, it still preconditions conjugate gradients. A kink in the
-loss is handled by the method of multipliers.
+pieces one Newton step solves it. A step ends early where a coefficient meets 0 or a bound, unless
+leaping on without all such coefficients gains more. Where the factored Hessian has fallen behind,
+it still preconditions conjugate gradients. A kink is handled by the method of multipliers.
 """
 
 from __future__ import annotations
@@ -18,13 +18,13 @@ from riata.engine.cholesky import Cholesky
 from riata.engine.columns import Columns
 from riata.engine.linesearch import line_search, probe
 from riata.engine.matrix_free import MatrixFree
+from riata.engine.multipliers import NARROWEST, WIDEST, update_multipliers
 from riata.engine.native import inner
 from riata.engine.records import record
 from riata.engine.state import (
     LAST_RESORT,
     NEEDS_ROOM,
     PAUSED,
-    ROUNDING,
     SOLVED,
     STALLED,
     TOLERANCE,
@@ -39,13 +39,10 @@ from riata.engine.state import (
     stop_ahead,
     tolerance,
 )
+from riata.engine.tolerances import set_tolerance
 from riata.engine.woodbury import Woodbury
 
 System = Cholesky | Woodbury | MatrixFree
-#: The range of widths over which a kink is rounded off, relative to the scale of y.
-WIDEST, NARROWEST = 3e-2, 5e-7
-#: Steps at one λ after which rounding is suspected of hiding the solution.
-MANY_STEPS = 500
 #: A line search that ends below this has found no way down.
 STUCK = 1e-40
 
@@ -127,33 +124,9 @@ class Newton(NamedTuple):
                 self.admit(columns, penalty, point, stiffness, foresight)
             conjugate = unblocked and not (refreshed or eager)
             slope, last_decrement = self.aim(columns, point, settled, conjugate, last_decrement)
-            longest, position, stop = first_stop(penalty, point)
-            step, leapt = 1.0, False
-            if longest < 1 and tally.convex and tally.steps >= tally.next_leap:
-                bar = value + slope * longest * (1 - longest / 2)  # what the blocked step promises
-                landed = self.leap(columns, loss, penalty, point, level, bar)
-                leapt, value = landed < bar, landed if landed < bar else value
-            if not leapt:
-                columns.combine(point.free[: tally.free], point.direction, point.change)
-                step, value = line_search(
-                    loss, penalty, point, self.trial, columns.gram, level, (value, slope), longest
-                )
-            blas.assign(point.eta, 1.0, self.trial)
-            for j in point.free[: tally.free]:
-                point.coef[j] += step * point.direction[j]
-                tally.travel = max(tally.travel, abs(step * point.direction[j]))
-            tally.travel += 5 * tally.eta_scale  # short steps add rounding error too
-            unblocked = step < longest
+            step, value, unblocked = self.move(columns, loss, penalty, point, level, (value, slope))
             if unblocked and step < STUCK:  # rounding along a null space has spoilt the direction
                 stiffness, unblocked = min(1e4 * stiffness, 1e12 * usual), False
-            if leapt:
-                for a in range(tally.free - 1, -1, -1):
-                    if not np.isnan(self.stops[a]):
-                        point.coef[point.free[a]] = self.stops[a]
-                        self.rest(columns, point, a)
-            elif step >= longest:
-                point.coef[point.free[position]] = stop
-                self.rest(columns, point, position)
             columns.correlate(point.candidates[: tally.candidates], point.score, point.gradient)
             tally.steps, tally.moved = tally.steps + 1, True
             tally.work += tally.candidates * (2 * columns.entries + min(tally.free, len(point.eta)))
@@ -225,6 +198,45 @@ class Newton(NamedTuple):
             point.direction[point.free[a]] = step[a] + momentum * point.direction[point.free[a]]
         return carried - decrement, decrement
 
+    def move(
+        self,
+        columns: Columns,
+        loss: LossTerm,
+        penalty: PenaltyTerm,
+        point: Point,
+        level: float,
+        start: tuple[float, float],
+    ) -> tuple[float, float, bool]:
+        """Go along the direction, from this (value, slope), and rest what comes to a stop.
+
+        Returns the step, the objective there, and whether nothing stopped.
+        """
+        tally, (longest, position, stop) = point.tally, first_stop(penalty, point)
+        bar = start[0] + start[1] * longest * (1 - longest / 2)  # what a blocked step promises
+        step, value = 1.0, np.inf
+        if longest < 1 and tally.convex and tally.steps >= tally.next_leap:
+            value = self.leap(columns, loss, penalty, point, level, bar)
+        leapt = value < bar
+        if not leapt:
+            columns.combine(point.free[: tally.free], point.direction, point.change)
+            step, value = line_search(
+                loss, penalty, point, self.trial, columns.gram, level, start, longest
+            )
+        blas.assign(point.eta, 1.0, self.trial)
+        for j in point.free[: tally.free]:
+            point.coef[j] += step * point.direction[j]
+            tally.travel = max(tally.travel, abs(step * point.direction[j]))
+        tally.travel += 5 * tally.eta_scale  # short steps add rounding error too
+        if leapt:
+            for a in range(tally.free - 1, -1, -1):
+                if not np.isnan(self.stops[a]):
+                    point.coef[point.free[a]] = self.stops[a]
+                    self.rest(columns, point, a)
+        elif step >= longest:
+            point.coef[point.free[position]] = stop
+            self.rest(columns, point, position)
+        return step, value, step < longest
+
     def leap(
         self,
         columns: Columns,
@@ -281,49 +293,3 @@ def measure(columns: Columns, loss: LossTerm, point: Point) -> None:
         total += abs(point.score[i])
     tally.score_scale = tally.score_scale or total
     tally.restarted, tally.moved = False, True
-
-
-@inner
-def set_tolerance(loss: LossTerm, point: Point, gram: bool) -> None:
-    """The tolerance, and the noise that rounding η and the score puts in a gradient."""
-    tally, score, noise = point.tally, 0.0, 0.0
-    for i in range(len(point.eta)):
-        score += abs(point.score[i])
-        noise += point.curvature[i] * abs(point.eta[i])
-    if tally.steps > MANY_STEPS:
-        noise = max(noise, worst_rounding(loss, point))
-    slack = 1.0 if 2 * tally.steps < tally.step_limit else LAST_RESORT / TOLERANCE
-    scale = tally.score_scale if gram else max(tally.score_scale, score)
-    tally.tolerance = slack * scale * TOLERANCE
-    tally.noise = (1.0 if tally.convex else slack) * ROUNDING * (score + noise)
-
-
-@inner
-def worst_rounding(loss: LossTerm, point: Point) -> float:
-    """A bound on what rounds in a gradient, even if terms cancel in η or a few rows make it up."""
-    size, squares = 0.0, 0.0
-    for j in point.free[: point.tally.free]:
-        size += point.coef[j] * point.coef[j]
-    for i in range(len(point.eta)):
-        term = abs(point.score[i]) + point.curvature[i] * (abs(point.eta[i]) + np.sqrt(size))
-        squares += term * term / loss.weights[i] if loss.weights[i] else 0.0
-    return np.sqrt(squares)
-
-
-@inner
-def update_multipliers(loss: LossTerm, point: Point, stride: float) -> float:
-    """Move the multipliers. Returns the largest miss of the kink by a row on it.
-
-    A stride above 1 ends where the first meets its bound, since the others would then turn.
-    """
-    gap, moves = 0.0, point.change
-    for i in range(len(moves)):
-        old, error = loss.multipliers[i], point.eta[i] - loss.y[i]
-        moves[i] = min(max(old + error / point.tally.width, -loss.under), loss.over) - old
-        if loss.weights[i] > 0 and moves[i]:
-            gap = max(gap, abs(moves[i]) * point.tally.width - 8 * ROUNDING * abs(loss.y[i]))
-            stride = min(stride, ((loss.over if moves[i] > 0 else -loss.under) - old) / moves[i])
-    for i in range(len(moves)):
-        moved = loss.multipliers[i] + max(stride, 1.0) * moves[i]
-        loss.multipliers[i] = min(max(moved, -loss.under), loss.over)
-    return gap
