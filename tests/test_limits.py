@@ -94,3 +94,13 @@ def test_a_huge_request_is_refused_with_the_way_out(way_out):
 def test_counts_are_whole_and_bounded(kind, name, parameter, value):
     with pytest.raises(riata.InputError, match=f"{parameter} of the {kind} {name} must be a whole"):
         getattr(riata, kind)(name, **{parameter: value})
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csc_array])
+def test_a_number_whose_square_would_overflow_is_refused(kind):
+    X = np.random.default_rng(0).normal(size=(20, 4))
+    with pytest.raises(riata.InputError, match=r"y is beyond ±1e\+150 in row 0"):
+        riata.fit(kind(X), np.append(1e200, X[1:, 0]), "lasso")
+    X[3, 2] = -1e160
+    with pytest.raises(riata.InputError, match=r"X is beyond ±1e\+150 in column 2"):
+        riata.fit(kind(X), X[:, 0], "lasso")

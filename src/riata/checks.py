@@ -11,6 +11,8 @@ from riata.arrays import Floats, Mask, Matrix
 from riata.errors import InputError
 
 Labels = Sequence[Hashable] | None
+#: The squares of larger numbers would overflow.
+LARGEST = 1e150
 
 
 def is_frame(value: Any) -> bool:
@@ -95,9 +97,11 @@ def as_matrix(X: Any, rows: Labels = None, columns: Labels = None) -> Matrix:
         if X.ndim != 2:
             raise InputError(f"X must have rows and columns, not the shape {X.shape}.")
     with np.errstate(all="ignore"):
-        suspect = not np.isfinite(cells.sum())  # one pass, and no mask the size of X
-    if suspect:
+        axes = list(range(cells.ndim))
+        squares = float(np.einsum(cells, axes, cells, axes, []))  # one pass, and no copy of X
+    if not squares < LARGEST**2:
         _refuse_non_finite(X, rows, columns)
+        _refuse_huge(X, columns)
     return X
 
 
@@ -123,6 +127,12 @@ def _refuse_non_finite(X: Matrix, rows: Labels, columns: Labels) -> None:
         )
 
 
+def _refuse_huge(X: Matrix, columns: Labels) -> None:
+    ends = [X.max(axis=0), -X.min(axis=0)]
+    sizes = np.max([end.toarray() if hasattr(end, "toarray") else end for end in ends], axis=0)
+    refuse(sizes.ravel().astype(float) > LARGEST, f"X is beyond ±{LARGEST:g}", "column", columns)
+
+
 def per_row(values: Any, name: str, count: int, rows: Labels = None) -> Floats:
     """A finite copy with one number for each row."""
     if rows is not None:
@@ -135,7 +145,9 @@ def per_row(values: Any, name: str, count: int, rows: Labels = None) -> Floats:
     if len(vector) != count:
         raise InputError(f"X has {count} rows, but {name} has {len(vector)}.")
     refuse(~np.isfinite(vector), f"{name} has NaN or infinity", "row", rows)
-    return np.array(vector, dtype=float)
+    vector = np.array(vector, dtype=float)
+    refuse(np.abs(vector) > LARGEST, f"{name} is beyond ±{LARGEST:g}", "row", rows)
+    return vector
 
 
 def _check_order(values: Any, name: str, rows: Any) -> None:

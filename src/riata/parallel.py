@@ -75,22 +75,24 @@ def map_in_order(
         stop_if_cancelled()
         return work(item)
 
-    futures = [_pool(threads).submit(task, item) for item in items]
+    futures: list[Future[Result]] = []
     try:
+        futures.extend(_pool(threads).submit(task, item) for item in items)
         return _collect(map(Future.result, futures), len(items), label)
     finally:
         cancelled.set()
         wait(futures)
 
 
-@cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    """Threads are kept, since a new one spends its first milliseconds on getting memory."""
-    return ThreadPoolExecutor(threads, "riata")
+    """The caller's own threads, so that no fit waits for another's tasks.
 
-
-if hasattr(os, "register_at_fork"):  # a forked process has none of its parent's threads
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    They are kept, since a new thread spends its first milliseconds on getting memory.
+    """
+    wanted = threads, os.getpid()  # a forked process has none of its parent's threads
+    if getattr(_local, "pool_for", None) != wanted:
+        _local.pool, _local.pool_for = ThreadPoolExecutor(threads, "riata"), wanted
+    return _local.pool
 
 
 def _collect(results: Iterable[Result], total: int, label: str | None) -> list[Result]:

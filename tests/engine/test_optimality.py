@@ -261,3 +261,16 @@ def test_a_sparse_ridge_path_takes_no_step_and_equals_the_dense_one(shape, inter
     )
     for field in "coef", "intercept", "loss":
         np.testing.assert_allclose(getattr(found, field), getattr(expected, field), atol=1e-10)
+
+
+@pytest.mark.parametrize("penalty", ["ridge", "lasso"])
+@pytest.mark.parametrize("loss", ["squared", "huber", "quantile"])
+def test_a_column_far_from_zero_keeps_its_digits_in_a_sparse_x(loss, penalty):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([1e9 + rng.normal(size=60), rng.random((60, 20)) < 0.1])
+    y = X[:, 0] - 1e9 + X[:, 1] + rng.normal(size=60)
+    found, expected = (
+        riata.path(each, y, loss=loss, penalty=penalty, lambdas=np.geomspace(0.3, 0.03, 6)).coef
+        for each in (scipy.sparse.csc_array(X), X)
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-6)

@@ -52,3 +52,18 @@ def test_the_core_imports_no_plugin():
                 assert not any(name.startswith("riata_plugins") for name in names), file
     code = "import sys, riata.engine.problem, riata.api; print('riata_plugins' in sys.modules)"
     assert output(code) == "False"
+
+
+def test_fits_from_several_threads_do_not_wait_for_each_other():
+    code = """
+import faulthandler, numpy as np, riata
+from concurrent.futures import ThreadPoolExecutor
+
+X = np.random.default_rng(0).normal(size=(100, 5400))
+fit = lambda _: riata.fit(X, X[:, 0] + X[:, 1] ** 3, threads=2, progress=False).coef
+expected = fit(0)
+faulthandler.dump_traceback_later(120, exit=True)
+with ThreadPoolExecutor(4) as pool:
+    print(all(expected.equals(each) for each in pool.map(fit, range(8))))
+"""
+    assert output(code) == "True"

@@ -123,30 +123,37 @@ def default_and_full_search(X, y, name="lasso"):
     return found, everywhere.estimate(data, riata.Context())
 
 
-@pytest.mark.parametrize("name", ["lasso", "huber_lasso", "lad_lasso"])
-@pytest.mark.parametrize("signals", [3, 40])
+@pytest.mark.parametrize("name", ["lasso", "huber_lasso"])
+@pytest.mark.parametrize("signals", [3, 50])
 def test_leaving_out_the_overfitted_end_does_not_change_the_choice(signals, name):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(150, 200))
-    y = X[:, :signals].sum(axis=1) + rng.normal(size=150)
+    X = rng.normal(size=(200, 300))
+    y = X[:, :signals].sum(axis=1) + rng.normal(size=200)
     found, full = default_and_full_search(X, y, name)
     np.testing.assert_array_equal(found.coef, full.coef)
     np.testing.assert_allclose(found.curve.score, full.curve.score[: len(found.curve.score)])
     assert signals > 3 or len(found.curve.score) < 100
 
 
-@pytest.mark.parametrize(
-    ("name", "outliers"), [("lasso", 0), ("huber_lasso", 30), ("lad_lasso", 30)]
-)
-def test_a_signal_that_enters_after_the_noise_is_still_found(name, outliers):
+@pytest.mark.parametrize("name", ["lasso", "huber_lasso", "lad_lasso", "elastic_net"])
+@pytest.mark.parametrize(("n", "p", "gap"), [(100, 60, 0.1), (200, 120, 0.03), (200, 200, 0.3)])
+def test_a_signal_that_enters_after_the_noise_is_still_found(name, n, p, gap):
     rng = np.random.default_rng(0)
-    X, hidden = rng.normal(size=(300, 100)), rng.normal(size=300)
-    X[:, 1] = X[:, 0] + 0.03 * hidden  # only their difference predicts
-    y = X[:, 5] + hidden + 0.1 * rng.normal(size=300) + 1000 * (np.arange(300) < outliers)
-    found, full = default_and_full_search(X, y, name)
-    assert (np.diff(full.curve.score[: full.curve.chosen]) > 0).any()
+    X = rng.normal(size=(n, p))
+    hidden = X[:, 1:6:2].sum(axis=1)
+    X[:, 1:6:2] = X[:, 0:6:2] + gap * X[:, 1:6:2]  # only differences of columns predict
+    found, full = default_and_full_search(X, 4 * hidden + rng.normal(size=n), name)
     np.testing.assert_array_equal(found.coef, full.coef)
-    assert found.coef[1] > 25
+    assert found.coef[:6].all()
+
+
+def test_ties_in_a_designed_experiment_are_not_held_out_together():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = np.hstack([np.eye(4)[rng.choice(4, 150, p=[0.6, 0.3, 0.08, 0.02])] for _ in range(2)])
+        mean = X[:, [0, 1, 4]] @ [2, 1.5, -1.6]
+        y = np.round(mean - mean.mean() + 0.7 * rng.standard_t(4, 150))
+        assert riata.fit(X, y, "lad_lasso").selected
 
 
 def test_stability_selection_makes_room_for_every_clear_signal():

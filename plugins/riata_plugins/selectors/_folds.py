@@ -33,7 +33,9 @@ def distinct_rows(problem: riata.Problem) -> Indices:
     """Number the rows by their content, so that copies share a number. No weight gives -1.
 
     Folds dealt by these numbers do not depend on the order of the rows, treat an integer weight
-    as repeated rows, and never test a model on a copy of a row it was fitted to.
+    as repeated rows, and never test a model on a copy of a row it was fitted to. Where X is so
+    discrete that its rows recur with other values of y, equal rows are no copies, and holding them
+    out together would take a value out of its cell. Then each row has a number of its own.
     """
     data, used = problem.data, np.flatnonzero(problem.data.weights)
     order = used[np.argsort(data.y[used])]
@@ -42,7 +44,9 @@ def distinct_rows(problem: riata.Problem) -> Indices:
         mixture = problem.design.inverse_scale * np.sin(np.arange(1.0, data.X.shape[1] + 1) ** 1.5)
         key = data.X @ mixture.astype(data.X.dtype)
         order = used[np.lexsort((key[used], data.y[used]))]
-        new |= np.abs(np.diff(key[order])) > 16 * np.finfo(key.dtype).eps * np.abs(key[used]).max()
+        rounding = 16 * np.finfo(key.dtype).eps * np.abs(key[used]).max()
+        new |= np.abs(np.diff(key[order])) > rounding
+        new |= np.count_nonzero(np.diff(np.sort(key[used])) > rounding) < 0.8 * new.sum()
     distinct = new.sum() + 1
     # Very discrete data has few kinds of row, and a model needs to see every kind.
     if distinct < 3 or (distinct < 50 and stats.effective_rows(data.weights) > 10 * distinct):

@@ -66,8 +66,8 @@ class CrossValidation(GridSelector):
         label = (
             problem.loss.name + " loss" if self.criterion == "loss" else self.criterion + " error"
         )
-        lambdas = path.lambdas[: len(score)]
-        curve = riata.Curve(f"cross-validated {label}", lambdas, score, error, chosen)
+        path = path.take(slice(len(score)))
+        curve = riata.Curve(f"cross-validated {label}", path.lambdas, score, error, chosen)
         return problem.estimate(path, chosen, curve=curve)
 
     def search(

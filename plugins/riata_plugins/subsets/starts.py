@@ -40,7 +40,7 @@ def row_sizes(problem: riata.Problem, context: riata.Context) -> tuple[Floats, F
             largest = np.maximum(largest, block.max(axis=0, initial=0.0))
         return total, largest
 
-    cells = len(data.y) * np.count_nonzero(usable)
+    cells = len(data.y) * int(usable.sum())
     parts = np.array_split(np.flatnonzero(usable), 8 if cells > 4 * BLOCK_CELLS else 1)
     totals, largest = zip(*context.map(measure, parts, "Row sizes", cells), strict=True)
     return np.sqrt(np.sum(totals, axis=0)), np.sqrt(np.max(largest, axis=0))

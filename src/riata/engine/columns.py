@@ -101,7 +101,7 @@ class DenseColumns(NamedTuple):
 
 @record
 class SparseColumns(NamedTuple):
-    """Scaled columns in CSC form. They are not centred, which would fill them."""
+    """Scaled columns in CSC form. Those with zeros are not centred, which would fill them."""
 
     values: Floats
     rows: Any

@@ -92,8 +92,18 @@ class Design:
         self.for_each_block(measure)
         return median, stats.NORMAL_MAD * mad
 
-    @cached_property
+    def _full(self) -> Any:
+        """Whether centring each column leaves its storage as it is."""
+        return True
+
+    @property
     def _summary(self) -> tuple[Floats, Floats, Floats]:
+        # Not a cached_property: in Python 3.11, all instances would wait for one lock.
+        if "summary" not in self.shared:
+            self.shared["summary"] = self._summarise()
+        return self.shared["summary"]
+
+    def _summarise(self) -> tuple[Floats, Floats, Floats]:
         mean, deviation = centre, scale = self.moments(self.weights)
         if self.robust:
             median, mad = self.medians()
@@ -101,8 +111,7 @@ class Design:
         offset = np.abs(centre)
         if not self.intercept:
             scale = np.where(scale > 0, scale, np.abs(mean))
-        if not (self.intercept and isinstance(self.X, np.ndarray)):
-            centre = np.zeros_like(mean)
+        centre = np.where(self.intercept & self._full(), centre, 0.0)
         reach = np.hypot(mean - centre, deviation)
         if not self.intercept:  # columns far off centre nearly coincide, which magnifies rounding
             reach *= np.clip(offset / np.where(scale > 0, scale, np.inf), 1, 1e3)
@@ -206,7 +215,7 @@ class DenseDesign(Design):
 
 
 class SparseDesign(Design):
-    """A CSC matrix, which stays sparse."""
+    """A CSC matrix, which stays sparse: only columns without a zero are centred."""
 
     def blocks(self, part: int = 0, parts: int = 1) -> Iterator[tuple[slice, Floats]]:
         width = max(1, BLOCK // self.X.shape[0])
@@ -215,7 +224,19 @@ class SparseDesign(Design):
             yield span, self.X[:, span].T.astype(float).toarray(order="C")
 
     def standardised(self, which: Indices) -> Floats:
-        return dense(self.X[:, which]).T * self.inverse_scale[which, None]
+        raw = dense(self.X[:, which]).T
+        return (raw - self.centre[which, None]) * self.inverse_scale[which, None]
+
+    def _full(self) -> Any:
+        return np.diff(self.X.indptr) == self.X.shape[0] if self.X.has_canonical_format else False
+
+    def matrix(self) -> Matrix:
+        """The standardised columns."""
+        Z = self.X.astype(float, copy=True)
+        Z.sum_duplicates()
+        owner = np.repeat(np.arange(Z.shape[1]), np.diff(Z.indptr))
+        Z.data = (Z.data - self.centre[owner]) * self.inverse_scale[owner]
+        return Z
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         X, shares = self.X, weights / weights.sum()
@@ -238,15 +259,12 @@ class SparseDesign(Design):
 
     @cached_property
     def _columns(self) -> SparseColumns:
-        X, n = self.X.tocsc(copy=True), self.X.shape[0]
-        X.sum_duplicates()
-        owner = np.repeat(np.arange(X.shape[1]), np.diff(X.indptr))
-        values = X.data * self.inverse_scale[owner]
+        X, n = self.matrix(), self.X.shape[0]
         return SparseColumns(
-            np.append(values, np.ones(n)),
+            np.append(X.data, np.ones(n)),
             np.append(X.indices, np.arange(n)).astype(np.uint32),
             np.append(X.indptr, X.nnz + n).astype(np.uintp),
-            np.sqrt(np.bincount(owner, values**2, X.shape[1])),
+            np.sqrt(np.ravel(X.power(2).sum(axis=0))),
             False,
             1 + 4 * X.nnz / X.shape[1],  # scattered entries cost more than contiguous ones
         )

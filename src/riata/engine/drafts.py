@@ -32,7 +32,8 @@ class _Draft(JITCodeLibrary):
             if (library := waiting.pop()) not in seen:
                 seen.add(library)
                 module.link_in(own(library), preserve=True)
-                waiting += library._linking_libraries * isinstance(library, _Draft)
+                if isinstance(library, _Draft):  # any other has its callees in it already
+                    waiting += library._linking_libraries
         return module
 
     def get_pointer_to_function(self, name: str) -> int:

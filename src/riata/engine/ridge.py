@@ -8,12 +8,16 @@ import numpy as np
 
 from riata.arrays import BLOCK_CELLS, Floats, Indices
 from riata.engine import shifted
+from riata.engine.design import SparseDesign
 from riata.engine.paths import Path
 from riata.engine.state import TOLERANCE, PenaltyTerm
 from riata.engine.terms import unit_derivatives
 
 if TYPE_CHECKING:
     from riata.engine.problem import Problem
+
+#: A sparse column whose mean is more scales than this from 0 loses too many digits to centring.
+FARTHEST = 30.0
 
 
 def solve(problem: Problem, penalty: PenaltyTerm, lambdas: Floats) -> Path | None:
@@ -59,6 +63,13 @@ def _tall(
     return values, gram.y_centre + y_mean - values @ means, loss
 
 
+def _response_mean(problem: Problem) -> float:
+    """The intercept of the null model."""
+    data = problem.data
+    anchor = data.response[data.weights.argmax()]  # so that a constant's mean is exact
+    return float(anchor + np.average(data.response - anchor, weights=data.weights)) * data.intercept
+
+
 def _wide(
     problem: Problem, support: Indices, stretch: Floats, lambdas: Floats
 ) -> tuple[Floats, Floats, Floats] | None:
@@ -66,7 +77,7 @@ def _wide(
     rows = np.flatnonzero(data.weights)
     shares = data.weights[rows] / data.weights.sum()
     roots, y = np.sqrt(shares), data.response[rows]
-    y_mean = (y[0] + shares @ (y - y[0])) * data.intercept
+    y_mean = _response_mean(problem)
     width = max(BLOCK_CELLS // len(rows), 256)
     spans = [slice(first, first + width) for first in range(0, len(support), width)]
     means = np.zeros(len(support))
@@ -80,8 +91,8 @@ def _wide(
         block *= roots
         return block
 
-    outer = np.zeros((len(rows), len(rows)))
-    for block in map(panel, spans):
+    outer, only = np.zeros((len(rows), len(rows))), [panel(spans[0])] if len(spans) == 1 else []
+    for block in only or map(panel, spans):
         outer += block.T @ block
     if data.intercept:  # centring leaves a zero eigenvalue that y has no part in, so lift it
         outer += outer.trace() / len(rows) * np.outer(roots, roots)
@@ -89,21 +100,21 @@ def _wide(
     if duals is None:
         return None
     values = np.empty((len(lambdas), len(support)))
-    for span in spans:
-        values[:, span] = duals @ (block if len(spans) == 1 else panel(span)).T
+    for span, block in zip(spans, only or map(panel, spans), strict=True):
+        values[:, span] = duals @ block.T
     return values, y_mean - values @ means, lambdas**2 * (duals**2).sum(axis=1) / 2
 
 
 def _sparse(
     problem: Problem, support: Indices, stretch: Floats, lambdas: Floats
 ) -> tuple[Floats, Floats, Floats] | None:
-    data, factors = problem.data, stretch * problem.design.inverse_scale[support]
-    Z = data.X[:, support].astype(float).multiply(factors).tocsc()
+    assert isinstance(problem.design, SparseDesign)
+    data, Z = problem.data, problem.design.matrix()[:, support].multiply(stretch).tocsc()
     shares, transposed = data.weights / data.weights.sum(), Z.T
-    y = data.response
-    anchor = y[shares.argmax()]
-    y_mean = (anchor + shares @ (y - anchor)) * data.intercept
-    means, y = transposed @ shares * data.intercept, y - y_mean
+    y_mean = _response_mean(problem)
+    means, y = transposed @ shares * data.intercept, data.response - y_mean
+    if (np.abs(means) > FARTHEST * stretch).any():
+        return None
 
     def correlate(vector: Floats) -> Floats:
         return transposed @ (shares * vector) - means * (shares @ vector)

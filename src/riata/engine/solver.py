@@ -168,9 +168,10 @@ class Solver:
 
         A problem with local minima goes back to its start, and any other to the null model.
         """
-        data = self.problem.data.replace(X=self.problem.data.X)
+        start = () if self._point.tally["convex"] else self._start
+        data = self.problem.data.replace(X=self.problem.data.X)  # naming X drops the work on it
         self._pose(self.problem.replace(design=data.design(self.problem.standardize)), careful=True)
-        self.restart(*(() if self._point.tally["convex"] else self._start))
+        self.restart(*start)
         return self._walk(lambdas, max_size)
 
     def _read(self, log: Log, lambdas: Floats) -> Path:
