@@ -36,6 +36,9 @@ class _FirstCompilation(event.Listener):
 
     def on_end(self, ended: Any) -> None:
         if ended.data["dispatcher"] in _solvers and self.collecting:
+            if not gc.get_freeze_count():  # this pair moves them to the oldest generation unread
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 
