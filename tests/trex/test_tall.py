@@ -114,3 +114,10 @@ def test_tall_fits_of_degenerate_data(name, protection):
     rare, y = np.eye(2500, 1), rng.standard_normal(2500)
     y[0] = 0
     assert not riata.fit(rare, y, selector=selector).selected
+
+
+def test_data_takes_the_older_sparse_matrix_class():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 30)) * (rng.random((100, 30)) < 0.5)
+    data = riata.Data.of(sparse.csr_matrix(X), 3 * X[:, :5].sum(axis=1) + rng.normal(size=100))
+    assert riata.method("trex").estimate(data, riata.Context()).coef[:5].all()

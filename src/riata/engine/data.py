@@ -36,6 +36,10 @@ class Data:
     @classmethod
     def of(cls, X: Matrix, y: Floats, **given: Any) -> Self:
         """Data with unit weights and factors and no bounds, unless they are given."""
+        if not isinstance(X, np.ndarray):
+            from scipy.sparse import csc_array
+
+            X = csc_array(X)  # for the older matrix classes, * and ** are matrix products
         n, p = X.shape
         defaults: dict[str, Any] = {
             "weights": np.ones(n),
