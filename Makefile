@@ -13,6 +13,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 docs: .venv/installed-dev
 	$(BIN)/mkdocs build --strict --config-file .ci/mkdocs.yml

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from riata.parts import PARTS
-from riata.registry import installed
+from riata.model.parts import PARTS
+from riata.registry.discovery import installed
 
 PAGE = Path(__file__).with_name("methods.md")
 INTRODUCTION = """\

@@ -16,7 +16,7 @@ import numpy as np
 import parity.cases
 from parity import rsession
 from riata.r import ParityCase
-from riata.registry import installed
+from riata.registry.discovery import installed
 
 RECORDINGS = Path(__file__).parent / "recordings"
 FORMAT = 1

@@ -7,9 +7,9 @@ import pytest
 import riata
 from parity import harness, page, rsession
 from parity.__main__ import main
-from riata.engine.design import DenseDesign
+from riata.engine.design.design import DenseDesign
 from riata.r import Tolerance
-from riata.registry import Registry
+from riata.registry.discovery import Registry
 
 CASES = {case.id: case for case in harness.discover()}
 CASE = CASES["glmnet/glmnet-tall"]

@@ -10,7 +10,7 @@ from types import ModuleType
 import matplotlib
 import pytest
 
-from riata import registry
+from riata.registry import discovery as registry
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)

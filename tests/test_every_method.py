@@ -54,7 +54,7 @@ def test_integer_weights_equal_repeated_rows(name):
 
 @pytest.mark.parametrize("name", NATIVE + PROTOCOLS)
 def test_threads_change_nothing_and_inputs_are_left_alone(name, monkeypatch):
-    monkeypatch.setattr("riata.composition.THREADED_SIZE", 0)
+    monkeypatch.setattr("riata.model.method.THREADED_SIZE", 0)
     X, y = sample()
     X.flags.writeable = y.flags.writeable = False
     fit = riata.fit(X, y, quick(name), threads=3)

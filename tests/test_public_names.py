@@ -35,8 +35,8 @@ def not_public(source):
 
 
 def test_private_names_are_noticed():
-    source = "import riata.parallel\nfrom riata.stats import mad, _x\nriata.fit\nriata.engine.walk"
-    assert not_public(source) == {"riata.parallel", "riata.stats._x", "riata.engine"}
+    source = "import riata.support\nfrom riata.stats import mad, _x\nriata.fit\nriata.engine.walk"
+    assert not_public(source) == {"riata.support", "riata.stats._x", "riata.engine"}
 
 
 def test_built_ins_use_only_documented_names():

@@ -6,44 +6,48 @@ Names load on first use, so that importing riata costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from riata.support.lazy import lazy_names
+from riata.support.version import __version__ as __version__
 
 _HOMES = {
     "api": ["fit", "fit_formula", "path"],
-    "comparison": ["compare"],
-    "components": ["Component", "Loss", "Penalty", "Selector", "Weighting"],
-    "composition": ["Context", "Method"],
-    "compiling": ["jit"],
-    "engine.data": ["Data"],
-    "engine.design": ["Design"],
-    "engine.paths": ["Path"],
-    "engine.problem": ["Problem"],
-    "engine.solver": ["Solver"],
+    "compiled.jit": ["jit"],
+    "compiled.kernels": [
+        "joint_loss_kernel",
+        "joint_penalty_kernel",
+        "loss_kernel",
+        "penalty_kernel",
+    ],
+    "engine.design.design": ["Design"],
     "errors": ["ConvergenceError", "InputError", "PluginError", "RiataError"],
-    "estimate": ["Curve", "Estimate"],
     "hooks": ["hookimpl"],
-    "intake": ["as_data"],
-    "kernels": ["joint_loss_kernel", "joint_penalty_kernel", "loss_kernel", "penalty_kernel"],
-    "registry": ["loss", "method", "names", "penalty", "register", "selector", "weighting"],
-    "result": ["Fit"],
-    "search": ["searched_path"],
-    "storage": ["load"],
+    "model.data": ["Data"],
+    "model.estimate": ["Curve", "Estimate", "HeldOut"],
+    "model.lookup": ["loss", "method", "penalty", "selector", "weighting"],
+    "model.method": ["Context", "Method"],
+    "model.path": ["Path"],
+    "model.problem": ["Problem"],
+    "model.protocols": ["Component", "Loss", "Penalty", "Selector", "Weighting"],
+    "model.solving.search": ["searched_path"],
+    "model.solving.solver": ["Solver"],
+    "registry.discovery": ["names", "register"],
+    "results.fit": ["Fit"],
+    "results.storage": ["load"],
+    "study.comparison": ["compare"],
+    "tables.intake": ["as_data"],
 }
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 _SUBMODULES = ("arrays", "errors", "hooks", "kit", "r", "sklearn", "stats", "study", "tables")
 
 
+_load_name = lazy_names(__name__, _HOMES)
+
+
 def __dir__() -> list[str]:
-    return sorted([*_HOME_OF, *_SUBMODULES])
+    return sorted([*(name for names in _HOMES.values() for name in names), *_SUBMODULES])
 
 
 def _load(name: str) -> Any:
-    if name in _SUBMODULES:
-        return import_module(f"riata.{name}")
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'riata' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"riata.{_HOME_OF[name]}"), name)
-    return globals()[name]
+    return import_module(f"riata.{name}") if name in _SUBMODULES else _load_name(name)
 
 
 if TYPE_CHECKING:

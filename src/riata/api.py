@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riata.arrays import Floats
-from riata.checks import as_floats, refuse, require_whole
-from riata.components import Loss, Penalty, Selector, Weighting
-from riata.composition import Context, Method, check_standardization
+from riata.engine.design.scales import check_standardization
 from riata.errors import InputError
-from riata.intake import as_data, as_predictors
-from riata.parallel import using_threads
-from riata.registry import resolve
-from riata.result import Fit
+from riata.model.method import Context, Method
+from riata.model.protocols import Loss, Penalty, Selector, Weighting
+from riata.registry.discovery import resolve
+from riata.results.fit import Fit
+from riata.support.checks import as_floats, refuse, require_whole
+from riata.support.parallel import using_threads
+from riata.tables.intake import as_data, as_predictors
 
 if TYPE_CHECKING:
-    from riata.engine.paths import Path
+    from riata.model.path import Path
 
 
 def fit(
@@ -110,7 +111,7 @@ def path(
     ``standardize`` is True. Without ``lambdas``, 100 values fall from the smallest that selects
     nothing. The other arguments are those of ``fit``.
     """
-    from riata.engine.problem import Problem  # imports numba
+    from riata.model.problem import Problem  # imports numba
 
     parts = resolve("loss", loss), resolve("penalty", penalty).textbook()
     grid = None if lambdas is None else _as_lambdas(lambdas)

@@ -7,40 +7,36 @@ and files the results under their ``name``.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pluggy
-
-if TYPE_CHECKING:
-    from riata.components import Loss, Penalty, Selector, Weighting
-    from riata.composition import Method
 
 hookimpl = pluggy.HookimplMarker("riata")
 _hookspec = pluggy.HookspecMarker("riata")
 
 
 @_hookspec
-def riata_losses() -> Iterable[Loss] | None:
+def riata_losses() -> Iterable[Any] | None:
     """Losses: how a linear predictor is scored against the response."""
 
 
 @_hookspec
-def riata_penalties() -> Iterable[Penalty] | None:
+def riata_penalties() -> Iterable[Any] | None:
     """Penalties: what a coefficient costs."""
 
 
 @_hookspec
-def riata_weightings() -> Iterable[Weighting] | None:
+def riata_weightings() -> Iterable[Any] | None:
     """Weightings: penalty factors and observation weights drawn from the data."""
 
 
 @_hookspec
-def riata_selectors() -> Iterable[Selector] | None:
+def riata_selectors() -> Iterable[Any] | None:
     """Selectors: which variables stay."""
 
 
 @_hookspec
-def riata_methods() -> Iterable[Method] | None:
+def riata_methods() -> Iterable[Any] | None:
     """Methods: named compositions of the four kinds above."""
 
 

@@ -12,12 +12,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from riata import api
 from riata.arrays import Floats, Mask
-from riata.checks import is_frame
-from riata.components import Component
 from riata.errors import InputError, unknown
-from riata.intake import MIN_ROWS
-from riata.parts import PARTS
-from riata.registry import HOOKS, resolve
+from riata.model.parts import PARTS
+from riata.model.protocols import Component
+from riata.registry.discovery import HOOKS, resolve
+from riata.support.checks import is_frame
+from riata.tables.intake import MIN_ROWS
 
 #: The kind of component that a parameter names, when it is given as a string.
 KINDS = {kind: kind for kind in HOOKS} | {"pilot": "method"}

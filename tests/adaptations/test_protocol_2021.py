@@ -6,7 +6,7 @@ from scipy.stats import median_abs_deviation, norm
 
 import riata
 from riata import r
-from riata.engine.simplex import Simplex
+from riata.engine.simplex.simplex import Simplex
 from riata_plugins.methods.multach import GRID, study_2021
 from riata_plugins.selectors._refolding import training_sets
 

@@ -150,8 +150,8 @@ def test_searches_keep_to_constraints(loss):
 def test_a_search_on_part_of_the_data_is_finished_on_all_of_it(monkeypatch):
     X, y = sample(200, 30, wild=20)
     whole = solve(X, y, "s", 0.1)
-    monkeypatch.setattr("riata.search.paths.MOST_ROWS", 100)
-    monkeypatch.setattr("riata.search.paths.MOST_CELLS", 800)
+    monkeypatch.setattr("riata.model.solving.search.MOST_ROWS", 100)
+    monkeypatch.setattr("riata.model.solving.search.MOST_CELLS", 800)
     assert np.allclose(solve(X, y, "s", 0.1).coef, whole.coef, atol=1e-7)
 
 

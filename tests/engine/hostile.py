@@ -7,7 +7,7 @@ import scipy.sparse
 
 import riata
 from riata.kit.optimality import optimality
-from riata.parallel import using_threads
+from riata.support.parallel import using_threads
 
 LOSSES = ["squared", "huber", "quantile", "smoothed_quantile", "binomial", "poisson"]
 SMALL = [3, 4, 8, 25, 60], [1, 2, 5, 20, 70, 120]

@@ -10,8 +10,9 @@ from scipy.optimize import linprog
 from scipy.special import entr, expit
 
 import riata
-from riata.engine import methods, solver
 from riata.kit.optimality import optimality
+from riata.model.solving import algorithms as methods
+from riata.model.solving import solver
 from tests.engine import hostile
 
 SHAPES = [(80, 12), (40, 150)]

@@ -50,7 +50,7 @@ def test_the_core_imports_no_plugin():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [getattr(node, "module", None) or "", *(a.name for a in node.names)]
                 assert not any(name.startswith("riata_plugins") for name in names), file
-    code = "import sys, riata.engine.problem, riata.api; print('riata_plugins' in sys.modules)"
+    code = "import sys, riata.model.problem, riata.api; print('riata_plugins' in sys.modules)"
     assert output(code) == "False"
 
 

@@ -3,7 +3,7 @@ import types
 import pytest
 
 import riata
-from riata.registry import Registry, installed
+from riata.registry.discovery import Registry, installed
 
 
 class Mine(riata.Weighting):

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from riata import InputError
-from riata.intake import as_data, as_predictors
+from riata.tables.intake import as_data, as_predictors
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

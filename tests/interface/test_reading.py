@@ -8,7 +8,7 @@ import rdata
 from pandas.testing import assert_frame_equal
 
 from riata import InputError
-from riata.files import atomic_path
+from riata.support.files import atomic_path
 from riata.tables import read_table, write_table
 
 QUOTED = {"quoting": csv.QUOTE_NONNUMERIC}

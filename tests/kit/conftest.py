@@ -1,6 +1,6 @@
 import pytest
 
-from riata import registry
+from riata.registry import discovery as registry
 
 
 @pytest.fixture

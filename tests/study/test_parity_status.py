@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import riata
 from parity.harness import discover
-from riata import registry
+from riata.registry import discovery as registry
 from riata.study.parity import parity_status, suite
 from tests.study.toys import Screen
 

@@ -20,7 +20,7 @@ def binomial(y: float, eta: float) -> tuple[float, float, float]:
 class Binomial(riata.Loss):
     """Half the binomial deviance with the logit link. y is 0 or 1, or a proportion."""
 
-    name = "binomial"
+    name = family = "binomial"
     kernel = binomial
     residual = False
 

@@ -18,7 +18,7 @@ def poisson(y: float, eta: float) -> tuple[float, float, float]:
 class Poisson(riata.Loss):
     """Half the Poisson deviance with the log link. y is not negative."""
 
-    name = "poisson"
+    name = family = "poisson"
     kernel = poisson
     residual = False
 

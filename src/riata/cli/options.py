@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from riata.errors import InputError
-from riata.files import check_writable
+from riata.support.files import check_writable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +62,7 @@ def read_file(
 
 def complete_rows(table: pd.DataFrame, arguments: Namespace) -> pd.DataFrame:
     """The table, without its incomplete rows if the user has agreed to that."""
-    from riata.checks import places
+    from riata.support.checks import places
     from riata.tables.faults import check_complete
 
     if not arguments.drop_missing:
@@ -116,7 +116,7 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
 
 def parse_part(kind: str, name: str, *settings: str) -> Any:
     """A component from its name and words such as ``tau=0.9``."""
-    from riata.registry import resolve
+    from riata.registry.discovery import resolve
 
     parameters = {}
     for setting in settings:

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riata.arrays import Floats, Indices, Mask
-from riata.engine.blas import dot, padded
-from riata.engine.columns import Columns
-from riata.engine.native import inner
+from riata.compiled.blas import dot, padded
+from riata.compiled.native import inner
+from riata.engine.design.columns import Columns
 from riata.engine.state import LISTED, PenaltyTerm, Point
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from riata.arrays import Floats
-from riata.parallel import stop_if_cancelled
+from riata.support.parallel import stop_if_cancelled
 
 #: Above this condition number, rounding could exceed the tolerance.
 WORST_CONDITION = 1e6

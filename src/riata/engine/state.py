@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riata.arrays import Floats, Indices, Mask
-from riata.engine.blas import aligned, padded
-from riata.engine.native import call_kernel, inner
-from riata.engine.records import record
+from riata.compiled.blas import aligned, padded
+from riata.compiled.native import call_kernel, inner
+from riata.compiled.records import record
 
 SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, PAUSED, STALLED = range(5)
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riata.arrays import Floats, Indices
-from riata.compiling import announced, jit
-from riata.engine.columns import Columns
-from riata.engine.native import inner
-from riata.engine.records import by_reference
+from riata.compiled.jit import announced, jit
+from riata.compiled.native import inner
+from riata.compiled.records import by_reference
+from riata.engine.design.columns import Columns
 from riata.engine.screening import Screen, delist, enlist, follow_score, suspects
 from riata.engine.state import NEEDS_COLUMNS, PAUSED, SOLVED, LossTerm, PenaltyTerm, Point
 

@@ -4,10 +4,10 @@ import cloudpickle
 import numpy as np
 
 from riata.arrays import Floats
-from riata.engine.problem import Problem
 from riata.errors import InputError
-from riata.estimate import Estimate
 from riata.kit.trial import ROWS, TRUTH, Inapplicable, Trial, expect
+from riata.model.estimate import Estimate
+from riata.model.problem import Problem
 
 COLUMNS = len(TRUTH)
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from riata import registry
-from riata.components import Component
 from riata.errors import InputError, PluginError, RiataError
 from riata.kit import behaviour, formulas, solutions
 from riata.kit.trial import Inapplicable, Trial
+from riata.model.protocols import Component
+from riata.registry import discovery as registry
 
 Checks = dict[str, Callable[[Trial], None]]
 
@@ -101,7 +101,7 @@ def _told(error: Exception) -> str:
     """An error, with the line at which it left the author's code."""
     if isinstance(error, RiataError):
         return str(error)
-    core = str(Path(registry.__file__).parent)
+    core = str(Path(__file__).parents[1])
     frames = traceback.extract_tb(error.__traceback__)
     theirs = next((frame for frame in frames if not frame.filename.startswith(core)), None)
     place = f" ({theirs.filename}, line {theirs.lineno})" if theirs else ""

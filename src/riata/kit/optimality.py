@@ -5,8 +5,8 @@ from scipy.optimize import lsq_linear
 
 from riata import stats
 from riata.arrays import Floats, dense
-from riata.engine.paths import Path
-from riata.engine.problem import Problem
+from riata.model.path import Path
+from riata.model.problem import Problem
 
 EPSILON = np.finfo(float).eps
 

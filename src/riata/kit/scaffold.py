@@ -6,9 +6,10 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-import riata
 from riata.errors import InputError
-from riata.files import FileName
+from riata.registry.discovery import names
+from riata.support.files import FileName
+from riata.support.version import __version__
 
 
 def write_package(folder: FileName, kind: str) -> tuple[str, Path]:
@@ -23,7 +24,7 @@ def write_package(folder: FileName, kind: str) -> tuple[str, Path]:
         )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Choose another name.")
-    if name == "plugins" or name in riata.names(kind):
+    if name == "plugins" or name in names(kind):
         raise InputError(f"The name {name} is taken. Choose another name for the folder.")
     source = f"riata_{name}.py"
     values = {
@@ -31,7 +32,7 @@ def write_package(folder: FileName, kind: str) -> tuple[str, Path]:
         "title": title,
         "kind": kind,
         "distribution": f"riata-{name.replace('_', '-')}",
-        "version": riata.__version__,
+        "version": __version__,
     }
     templates = {
         source: f"{kind}.py",

@@ -3,11 +3,11 @@
 import numpy as np
 
 from riata.arrays import Floats
-from riata.engine.data import Data
-from riata.engine.problem import Problem
 from riata.kit.formulas import penalty_profile
 from riata.kit.optimality import optimality
 from riata.kit.trial import TRUTH, Trial, expect, short_grid
+from riata.model.data import Data
+from riata.model.problem import Problem
 
 KKT_TOLERANCE = 1e-6
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from riata.arrays import Floats
-from riata.components import Component, Loss, Selector
-from riata.composition import Context, Method
-from riata.engine.data import Data
-from riata.engine.problem import Problem
 from riata.errors import InputError, PluginError
-from riata.estimate import Estimate
-from riata.registry import names
+from riata.model.data import Data
+from riata.model.estimate import Estimate
+from riata.model.method import Context, Method
+from riata.model.problem import Problem
+from riata.model.protocols import Component, Loss, Selector
+from riata.registry.discovery import names
 
 ROWS = 80
 TRUTH = np.array([3.0, 0, -2.5, 0, 2, 0, 0, 3, 0, -2, 2.5, 0])

@@ -10,8 +10,7 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.errors import InputError
-from riata.estimate import Curve
-from riata.parallel import available_cores, share, using_threads
+from riata.model.estimate import Curve
 from riata.r import arguments as check
 from riata.r import folds, grids
 from riata.r.glmnet_families import measure_of
@@ -20,6 +19,7 @@ from riata.r.glmnet_input import Setup, set_up
 from riata.r.glmnet_path import blend, refitted
 from riata.r.printing import table
 from riata.r.random import stream
+from riata.support.parallel import available_cores, share, using_threads
 
 RULES = ("min", "1se")
 
@@ -194,7 +194,7 @@ class CvGlmnetFit:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the measure against λ; for a relaxed fit, at the best γ."""
-        from riata.plots import plot_curve
+        from riata.drawing.paths import plot_curve
 
         curve = Curve(self.name, self.lambda_, self.cvm, self.cvsd, self.index[0])
         if self.relaxed is not None:

@@ -8,17 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from riata import registry
 from riata.arrays import Floats, Indices
-from riata.engine.paths import Path
 from riata.errors import InputError
-from riata.parallel import using_threads
+from riata.model import lookup
+from riata.model.path import Path
 from riata.r import arguments as check
 from riata.r import grids
 from riata.r.glmnet_families import LOSSES
 from riata.r.glmnet_input import Labels, Setup, set_up
 from riata.r.glmnet_path import Sample, blend, refitted
 from riata.r.printing import table
+from riata.support.parallel import using_threads
 
 
 def glmnet(
@@ -170,7 +170,7 @@ class GlmnetFit:
         eta = grids.per_lambda(eta + self._offset(newoffset, len(eta)), s)
         if type == "class" and self.classnames is not None:
             return self.classnames[(eta > 0).astype(np.intp)]
-        return registry.loss(LOSSES[self.family]).mean(eta) if type == "response" else eta
+        return lookup.loss(LOSSES[self.family]).mean(eta) if type == "response" else eta
 
     def plot(self, ax: Any = None, gamma: float = 1.0) -> Any:
         """Draw each coefficient against λ."""

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riata.arrays import Floats
-from riata.coding import Coding
-from riata.components import MOST_COUNT
-from riata.engine.data import Data
 from riata.errors import InputError
-from riata.intake import as_data, as_predictors
+from riata.model.data import Data
 from riata.r import arguments as check
 from riata.r.glmnet_families import LOSSES, two_classes
 from riata.r.glmnet_path import Net, Sample, Stops
+from riata.registry.named import MOST_COUNT
+from riata.tables.coding import Coding
+from riata.tables.intake import as_data, as_predictors
 
 
 class Labels(NamedTuple):

@@ -17,14 +17,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from riata import registry
 from riata.arrays import Floats, Indices
-from riata.components import Penalty
-from riata.engine.data import Data
-from riata.engine.paths import Path
-from riata.engine.problem import Problem
-from riata.engine.solver import Solver
 from riata.errors import ConvergenceError, InputError
+from riata.model import lookup
+from riata.model.data import Data
+from riata.model.path import Path
+from riata.model.problem import Problem
+from riata.model.protocols import Penalty
+from riata.model.solving.solver import Solver
 from riata.r import folds, grids
 from riata.r.glmnet_families import LOSSES
 
@@ -48,7 +48,7 @@ class Sample:
     @classmethod
     def of(cls, data: Data, family: str, standardize: bool = True) -> Self:
         """The sample of all rows."""
-        problem = Problem.of(data, registry.loss(LOSSES[family]), registry.penalty("lasso"))
+        problem = Problem.of(data, lookup.loss(LOSSES[family]), lookup.penalty("lasso"))
         return cls._measured(problem, family, standardize, len(data.y))
 
     def without(self, rows: Indices) -> Self:

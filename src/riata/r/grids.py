@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from riata import registry
 from riata.arrays import Floats
-from riata.coding import Coding
-from riata.components import Penalty
-from riata.engine.paths import Path
-from riata.engine.solver import Solver
-from riata.engine.threshold import LEAST_SLOPE
 from riata.errors import InputError
+from riata.model import lookup
+from riata.model.path import Path
+from riata.model.protocols import Penalty
+from riata.model.solving.solver import Solver
+from riata.model.solving.threshold import LEAST_SLOPE
+from riata.tables.coding import Coding
 
 #: The grid of the null fit.
 NULL = np.array([np.inf])
@@ -33,8 +33,8 @@ def null_gradient(solver: Solver, alpha: float) -> float:
 def elastic_net(alpha: float) -> Penalty:
     """The penalty of a mixing parameter. Its two ends have faster solvers."""
     if alpha in (0, 1):
-        return registry.penalty("lasso" if alpha else "ridge")
-    return registry.penalty("elastic_net", alpha=alpha)
+        return lookup.penalty("lasso" if alpha else "ridge")
+    return lookup.penalty("elastic_net", alpha=alpha)
 
 
 def interpolate(path: Path, lambdas: Floats) -> Path:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from riata.arrays import Floats, Indices
-from riata.estimate import Curve
-from riata.parallel import share, using_threads
+from riata.model.estimate import Curve
 from riata.r import arguments as check
 from riata.r import folds
 from riata.r.hqreg_fit import HqregFit, fitted
 from riata.r.hqreg_path import Hq
 from riata.r.printing import table
 from riata.r.random import Stream, stream
+from riata.support.parallel import share, using_threads
 
 
 def cv_hqreg(
@@ -114,7 +114,7 @@ class CvHqregFit:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the held-out loss against λ."""
-        from riata.plots import plot_curve
+        from riata.drawing.paths import plot_curve
 
         curve = Curve(self.type_measure, self.lambda_, self.cve, self.cvse, self.index[0])
         return plot_curve(curve, ax)

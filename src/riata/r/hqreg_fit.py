@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from riata.arrays import Floats
-from riata.coding import Coding
-from riata.components import MOST_COUNT
-from riata.engine.data import Data
-from riata.engine.paths import Path
-from riata.engine.problem import Problem
 from riata.errors import InputError
-from riata.intake import as_data, as_predictors
-from riata.parallel import using_threads
+from riata.model.data import Data
+from riata.model.path import Path
+from riata.model.problem import Problem
 from riata.r import arguments as check
 from riata.r import grids
 from riata.r.hqreg_path import Hq
 from riata.r.printing import table
+from riata.registry.named import MOST_COUNT
+from riata.support.parallel import using_threads
+from riata.tables.coding import Coding
+from riata.tables.intake import as_data, as_predictors
 
 
 def hqreg(

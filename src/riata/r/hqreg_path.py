@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from riata import registry
 from riata.arrays import Floats
-from riata.components import Loss
-from riata.engine.data import Data
-from riata.engine.paths import Path
-from riata.engine.problem import Problem
-from riata.engine.solver import Solver
+from riata.model import lookup
+from riata.model.data import Data
+from riata.model.path import Path
+from riata.model.problem import Problem
+from riata.model.protocols import Loss
+from riata.model.solving.solver import Solver
 from riata.r import grids
 
 
@@ -74,11 +74,9 @@ class Hq:
 
     def _loss(self, width: float) -> Loss:
         if self.method == "quantile":
-            return registry.loss("smoothed_quantile", tau=self.tau, delta=width)
+            return lookup.loss("smoothed_quantile", tau=self.tau, delta=width)
         return (
-            registry.loss("huber", delta=width)
-            if self.method == "huber"
-            else registry.loss("squared")
+            lookup.loss("huber", delta=width) if self.method == "huber" else lookup.loss("squared")
         )
 
     def _scales(self, problem: Problem) -> Floats:

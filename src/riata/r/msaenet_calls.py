@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from riata.engine.data import Data
-from riata.engine.paths import Path
-from riata.parallel import available_cores, using_threads
+from riata.model.data import Data
+from riata.model.path import Path
 from riata.r import arguments as check
 from riata.r import glmnet_input
 from riata.r.glmnet_families import LOSSES
@@ -19,6 +18,7 @@ from riata.r.glmnet_path import Net, Sample
 from riata.r.msaenet_fit import MsaenetFit
 from riata.r.msaenet_stages import Candidate, Stage, Tuning, adaptive_stage, information
 from riata.r.ncvreg_path import Concave
+from riata.support.parallel import available_cores, using_threads
 
 CRITERIA = ("ebic", "bic", "aic")
 MAX_STEPS = 1000

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.special import gammaln
 
 from riata.arrays import Floats, Indices
-from riata.engine.paths import Path
-from riata.parallel import map_in_order
+from riata.model.path import Path
 from riata.r import folds
 from riata.r.glmnet_families import measure_of
 from riata.r.glmnet_path import Net, Sample
 from riata.r.ncvreg_path import Concave, stratified
 from riata.r.random import Stream
+from riata.support.parallel import map_in_order
 
 Candidate = Net | Concave
 EPSILON = 2.0**-52  # the size that R gives a zero coefficient

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riata import registry
 from riata.arrays import Floats, Indices
-from riata.engine.paths import Path
-from riata.engine.solver import Solver
+from riata.model import lookup
+from riata.model.path import Path
+from riata.model.solving.solver import Solver
 from riata.r import grids
 from riata.r.glmnet_path import Sample
 from riata.r.random import Stream
@@ -41,7 +41,7 @@ class Concave:
         return self._solver(sample).solve(lambdas)
 
     def _solver(self, sample: Sample) -> Solver:
-        penalty = registry.penalty(self.penalty, gamma=self.gamma, alpha=self.alpha)
+        penalty = lookup.penalty(self.penalty, gamma=self.gamma, alpha=self.alpha)
         scales = sample.problem.scales * sample.y_scale  # unlike glmnet, ncvreg leaves y unscaled
         return sample.problem.replace(penalty=penalty, scales=scales).solver()
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riata.arrays import Floats, Indices
-from riata.checks import per_row, require_whole
-from riata.composition import Context
 from riata.errors import InputError, unknown
-from riata.intake import as_data
+from riata.model.lookup import method as find_method
+from riata.model.lookup import selector
+from riata.model.method import Context
 from riata.r.random import stream
-from riata.registry import method as find_method
-from riata.registry import selector
+from riata.support.checks import per_row, require_whole
+from riata.tables.intake import as_data
 
 EPS = float(np.finfo(float).eps)
 VARIANTS = {

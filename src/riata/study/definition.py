@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from riata.checks import require_whole
 from riata.errors import InputError, unknown
-from riata.files import FileName
 from riata.study.fingerprint import fingerprint
 from riata.study.metrics import METRICS
 from riata.study.plan import Methods, Plan, labelled, resolved, stream
 from riata.study.results import AVERAGES, Results
 from riata.study.runner import execute
 from riata.study.scenario import Sample, Scenario
+from riata.support.checks import require_whole
+from riata.support.files import FileName
 
 
 @dataclass(frozen=True, kw_only=True)

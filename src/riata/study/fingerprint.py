@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from riata import registry
-from riata.components import Component
-from riata.composition import Method
-from riata.ingredients import ingredients, is_library
-from riata.parts import PARTS
+from riata.compiled.cache_keys import ingredients, is_library
+from riata.model.method import Method
+from riata.model.parts import PARTS
+from riata.model.protocols import Component
+from riata.registry import discovery as registry
 
 
 def fingerprint(value: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from riata.errors import ConvergenceError
 
 if TYPE_CHECKING:
-    from riata.estimate import Estimate
+    from riata.model.estimate import Estimate
     from riata.study.scenario import Sample
 
 TRIM = 0.2

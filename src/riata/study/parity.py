@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from riata import registry
-from riata.components import Component
-from riata.composition import Method
-from riata.parts import PARTS
+from riata.model.method import Method
+from riata.model.parts import PARTS
+from riata.model.protocols import Component
+from riata.registry import discovery as registry
 
 
 def parity_status(method: Method) -> str:

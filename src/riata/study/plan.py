@@ -13,14 +13,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from riata import registry
-from riata.composition import Context, Method
-from riata.engine.data import Data
 from riata.errors import InputError, RiataError
-from riata.parallel import using_threads
-from riata.parts import PARTS
+from riata.model import lookup
+from riata.model.data import Data
+from riata.model.method import Context, Method
+from riata.model.parts import PARTS
 from riata.study.metrics import score
 from riata.study.scenario import Sample, Scenario
+from riata.support.parallel import using_threads
 
 MAX_FITS = 10**8
 Methods = Sequence[str | Method] | Mapping[str, str | Method]
@@ -136,7 +136,7 @@ def resolved(methods: Methods) -> dict[str, Method]:
     found = {}
     for label, method in labelled(methods).items():
         try:
-            found[label] = registry.method(method)
+            found[label] = lookup.method(method)
             for kind in PARTS:
                 found[label].part(kind)
         except InputError as error:

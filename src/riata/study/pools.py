@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from riata import registry
 from riata.errors import InputError, RiataError
-from riata.parallel import available_cores
+from riata.registry import discovery as registry
 from riata.study.plan import Plan, Task
+from riata.support.parallel import available_cores
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

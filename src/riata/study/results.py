@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from riata.arrays import Floats
 from riata.errors import InputError, unknown
-from riata.files import FileName
 from riata.study.metrics import METRICS, trimmed
 from riata.study.store import KEY, Store
+from riata.support.files import FileName
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -151,13 +151,13 @@ class Results:
 
     def figures(self) -> dict[str, Figure]:
         """The report's figures by title."""
-        from riata.report import sections  # imports matplotlib
+        from riata.study.report import sections  # imports matplotlib
 
         return {item.title: item.figure for s in sections(self) for item in s.items if item.figure}
 
     def report(self, file: FileName) -> Path:
         """Write the report as one self-contained HTML file."""
-        from riata.report import write
+        from riata.study.report import write
 
         return write(self, Path(file))
 

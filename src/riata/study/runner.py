@@ -14,15 +14,15 @@ from typing import Any
 import pyarrow as pa
 from tqdm import tqdm
 
-import riata
-from riata.checks import require_whole
 from riata.errors import InputError
-from riata.files import FileName
 from riata.study.fingerprint import fingerprint
 from riata.study.parity import parity_status
 from riata.study.plan import Plan, Task
 from riata.study.pools import Pool, pool_for
 from riata.study.store import FORMAT, Store
+from riata.support.checks import require_whole
+from riata.support.files import FileName
+from riata.support.version import __version__
 
 #: The work that is saved at once: long enough to repay a file, and short enough not to be missed.
 BATCH_SECONDS = 0.5
@@ -45,7 +45,7 @@ def execute(
             raise InputError("Give jobs or scheduler, not both: a cluster has its own workers.")
     manifest = {
         "riata_results_format": FORMAT,
-        "riata": riata.__version__,
+        "riata": __version__,
         "libraries": {name: version(name) for name in ("numpy", "scipy", "numba")},
         "seed": int(plan.seed),
         **description,

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from riata.arrays import Floats, Indices, Mask, require_room
-from riata.checks import is_whole
-from riata.components import Component
 from riata.errors import InputError
+from riata.model.protocols import Component
+from riata.support.checks import is_whole
 
 CHOICES = {
     "positions": ("first", "spread", "random"),

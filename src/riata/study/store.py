@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from riata.errors import InputError
-from riata.files import FileName, atomic_path
 from riata.study.metrics import METRICS
+from riata.support.files import FileName, atomic_path
 
 FORMAT = 1
 MANIFEST, RESULTS, LOCK = "manifest.json", "results", ".lock"

@@ -12,13 +12,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from riata import registry
-from riata.composition import Method
 from riata.errors import InputError, unknown
-from riata.files import FileName
-from riata.parts import PARTS
+from riata.model import lookup
+from riata.model.method import Method
+from riata.model.parts import PARTS
+from riata.registry.discovery import resolve
 from riata.study.definition import Study
 from riata.study.scenario import Scenario
+from riata.support.files import FileName
 
 BUILT_IN = Path(__file__).parent / "studies"
 MAX_CELLS = 20_000
@@ -101,10 +102,10 @@ def _method(table: Any) -> Method:
         with _within(kind):
             given = dict(parts[kind]) if isinstance(parts[kind], dict) else {"name": parts[kind]}
             try:
-                parts[kind] = registry.resolve(kind, given.pop("name", None), **given)
+                parts[kind] = resolve(kind, given.pop("name", None), **given)
             except TypeError as error:
                 raise InputError(f"One of {given} has the wrong type: {error}") from None
-    return registry.method(parts.pop("base", Method()), **parts)
+    return lookup.method(parts.pop("base", Method()), **parts)
 
 
 def _listed(content: dict[str, Any], key: str) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from riata.errors import InputError
-from riata.files import FileName, atomic_path
+from riata.support.files import FileName, atomic_path
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", "": ","}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from riata.arrays import BLOCK_CELLS
-from riata.checks import listing, places
 from riata.errors import InputError
+from riata.support.checks import listing, places
 
 #: A number as people decorate it: "<0.05", "1,200", "12 %", "$5", "(3.1)".
 NUMBER_LIKE = re.compile(r"[-+−–<>=≤≥~($€£¥'\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-%)$€£*\s]*")

@@ -18,13 +18,13 @@ from formulaic.parser.algos import tokenize
 from formulaic.parser.types import Factor, Term, Token
 
 from riata.arrays import MOST_COPIED, Matrix, require_room
-from riata.checks import as_matrix
 from riata.errors import InputError
-from riata.intake import Predictors
+from riata.support.checks import as_matrix
 from riata.tables import faults
 from riata.tables.expansion import check_expansion, gathered
 from riata.tables.expressions import Expression
 from riata.tables.frames import as_numbers, as_pandas, check_size, level_codes, levels_of, pick
+from riata.tables.intake import Predictors
 
 #: Missing cells are refused beforehand, and a NaN that a transform makes is refused afterwards.
 OPTIONS: dict[str, Any] = {"output": "numpy", "na_action": "ignore"}

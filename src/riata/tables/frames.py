@@ -14,10 +14,10 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from riata.arrays import MOST_COPIED, Indices, Matrix
-from riata.checks import as_matrix, is_frame, listing, places
-from riata.coding import Positions, as_label
 from riata.errors import InputError
+from riata.support.checks import as_matrix, is_frame, listing, places
 from riata.tables import faults
+from riata.tables.coding import Positions, as_label
 
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 TEXT = {"string", "mixed", "mixed-integer", "categorical"}

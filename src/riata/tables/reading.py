@@ -13,7 +13,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from riata.errors import InputError, RiataError, unknown
-from riata.files import FileName
+from riata.support.files import FileName
 from riata.tables.delimited import SAMPLE_LINES, first_rows, read_delimited
 from riata.tables.faults import TableError
 from riata.tables.frames import as_text, pick

@@ -32,7 +32,7 @@ def configure(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from riata.comparison import compare
+    from riata.study.comparison import compare
 
     X, y = read_data(arguments)
     perturbed = None

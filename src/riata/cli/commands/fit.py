@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from riata.cli.options import COLUMNS, add_data_options, check_outputs, parse_part, read_data
-from riata.parts import PARTS
+from riata.model.parts import PARTS
 
 
 def configure(subparsers: Any) -> None:
@@ -71,7 +71,7 @@ def _check_outputs(arguments: Namespace) -> None:
 
         check_format(arguments.out)
     if arguments.plot:
-        from riata.plots import check_image_format
+        from riata.results.plots import check_image_format
 
         check_image_format(arguments.plot)
 
@@ -87,7 +87,7 @@ def _write(fit: Any, arguments: Namespace) -> None:
         table = {"term": ["(intercept)", *fit.coef.index], "coef": [fit.intercept, *fit.values]}
         write_table(pd.DataFrame(table), arguments.out)
     if arguments.plot:
-        from riata.plots import save_plot
+        from riata.results.plots import save_plot
 
         save_plot(fit, arguments.plot)
 
@@ -95,7 +95,7 @@ def _write(fit: Any, arguments: Namespace) -> None:
 def _as_json(fit: Any) -> str:
     from dataclasses import asdict
 
-    from riata.storage import to_json
+    from riata.results.storage import to_json
 
     model = {"coef": fit.coef.to_dict(), "intercept": fit.intercept, "selected": fit.selected}
     return to_json(model | asdict(fit.record))

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from riata.cli.options import parse_part
-from riata.parts import PARTS
+from riata.model.parts import PARTS
 
 
 def configure(subparsers: Any) -> None:
@@ -51,7 +51,7 @@ def check_plugin(arguments: Namespace) -> int:
 
 def list_plugins(arguments: Namespace) -> int:
     """Print every component with its distribution. Broken or clashing plugins are a failure."""
-    from riata.registry import installed
+    from riata.registry.discovery import installed
 
     registry = installed()
     faults = [f"{plugin} failed to load: {why}" for plugin, why in registry.failures.items()]

@@ -1,0 +1,1 @@
+"""X as the solvers read it."""

@@ -1,0 +1,73 @@
+"""Compiled passes over the columns of a dense X."""
+
+from typing import Any
+
+import numpy as np
+
+from riata.arrays import Floats, Indices
+from riata.compiled.jit import jit
+
+TILE = 64
+LARGEST_CODE = 32767
+
+
+@jit(_nrt=False, fastmath=False)  # reordering would undo the exact subtraction of a large centre
+def gather(X: Any, which: Indices, centre: Floats, factor: Floats, out: Floats) -> None:
+    """out[a] = (X[:, j] − centre[j]) · factor[j] for j = which[a], in tiles that suit any order."""
+    for first in range(0, len(X), TILE):
+        tile = X[first : first + TILE]
+        for a in range(len(which)):
+            j, target = which[a], out[a, first : first + TILE]
+            shift, stretch = centre[j], factor[j]
+            for i in range(len(tile)):
+                target[i] = (tile[i, j] - shift) * stretch
+
+
+@jit(_nrt=False)
+def power_sums(X: Any, shares: Floats, origin: Floats, first: Floats, second: Floats) -> None:
+    """Each column's weighted sums of x − origin and of its square, into vectors of zeros."""
+    n, p = X.shape
+    if X.strides[0] < X.strides[1]:
+        for j in range(p):
+            total, squares, zero = 0.0, 0.0, origin[j]
+            for i in range(n):
+                gap = X[i, j] - zero
+                total, squares = total + shares[i] * gap, squares + shares[i] * gap * gap
+            first[j], second[j] = total, squares
+        return
+    for i in range(n):
+        share = shares[i]
+        for j in range(p if share else 0):
+            gap = X[i, j] - origin[j]
+            first[j], second[j] = first[j] + share * gap, second[j] + share * gap * gap
+
+
+@jit(_nrt=False)
+def quantise(
+    block: Floats,
+    centre: Floats,
+    factor: Floats,
+    sketch: Any,
+    step: Floats,
+    error: Floats,
+    norms: Floats,
+) -> None:
+    """Round each standardised row to 16 bits, and bound what that does to a float32 dot product."""
+    n = block.shape[1]
+    for j in range(len(block)):
+        x, codes, shift, squares = block[j], sketch[j], centre[j], 0.0
+        for i in range(n):
+            squares += (x[i] - shift) ** 2
+        # The norm bounds every entry and vectorises, but wastes too many bits on a long column.
+        reach = norm = np.sqrt(squares)
+        if n > 1000:
+            reach = 0.0
+            for i in range(n):
+                reach = max(reach, abs(x[i] - shift))
+        stretch = LARGEST_CODE / reach if reach else 0.0
+        for i in range(n):
+            codes[i] = np.int16(np.rint((x[i] - shift) * stretch))
+        for i in range(n, len(codes)):
+            codes[i] = 0
+        step[j], norms[j] = factor[j] * reach / LARGEST_CODE, factor[j] * norm
+        error[j] = step[j] * np.sqrt(n) / 2 + norms[j] * 6e-8 * (4 + n / 8)

@@ -1,0 +1,1 @@
+"""Active-set Newton, and the ways to solve its linear systems."""

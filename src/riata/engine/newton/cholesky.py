@@ -1,0 +1,210 @@
+"""Newton systems through an updated Cholesky factor, for no more free columns than about n."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riata.arrays import Floats, Indices
+from riata.compiled import blas
+from riata.compiled.native import inner
+from riata.compiled.records import record
+from riata.engine.design.columns import Columns
+from riata.engine.newton import triangular
+
+#: Keeps a singular Hessian invertible. The step then runs along its null space.
+DAMPING = 1e-13
+#: A row's curvature may drift by this share before the Hessian follows it.
+DRIFT = 0.2
+#: Steps after which a factor is renewed anyway: updates near a singular one can spoil it.
+LIFETIME = 200
+PANEL = 64
+LEDGER = np.dtype(
+    [("credit", float), ("peak_trace", float), ("stiffness", float), ("stale", np.intp)]
+)
+
+
+@record
+class Cholesky(NamedTuple):
+    """UᵀU = XᵀHX + D on the free columns, with H and D as they were when last refreshed."""
+
+    hessian: Floats  # XᵀHX, upper triangle
+    upper: Floats
+    row_curvature: Floats
+    diagonal: Floats
+    panel: Floats
+    by_row: Floats  # scratch
+    by_column: Floats
+    drifted: Indices
+    ledger: Any
+
+    @classmethod
+    def empty(cls, n: int, columns: int, capacity: int) -> Cholesky:
+        """Room for some free columns."""
+        hessian, upper = blas.square(capacity), blas.square(capacity)
+        stride = upper.shape[1]
+        ledger = np.zeros(1, LEDGER)[0]
+        ledger["stale"] = True
+        return cls(
+            hessian, upper, np.empty(n), np.empty(stride), np.empty((PANEL, stride)),
+            np.empty(n), np.empty(columns), np.empty(n, np.intp), ledger,
+        )  # fmt: skip
+
+    def capacity(self) -> int:
+        """The most free columns there is room for."""
+        return len(self.upper)
+
+    def solve(self, columns: Columns, free: Indices, vector: Floats) -> None:
+        """vector = (XᵀHX + D)⁻¹ vector."""
+        triangular.solve_factored(self.upper, vector)
+
+    def append(self, columns: Columns, free: Indices, bend: float, stiffness: float) -> bool:
+        """Take in the last of the free columns. False if it depends on the others."""
+        k = len(free) - 1
+        self.measure_column(columns, free)
+        column = self.panel[0, :k]
+        for a in range(k):
+            column[a] = self.hessian[a, k]
+        triangular.solve_transposed(self.upper, column)
+        for a in range(k):
+            self.upper[a, k] = column[a]
+        self.diagonal[k] = max(bend, 0.0)
+        scale = self.hessian[k, k] + stiffness
+        pivot = self.hessian[k, k] + self.diagonal[k] - blas.dot(column, column)
+        self.upper[k, k] = np.sqrt(max(pivot, 0.0) + DAMPING * scale)
+        return pivot > 1e3 * DAMPING * scale
+
+    def remove(self, columns: Columns, free: Indices, position: int) -> None:
+        """Let go of one of the free columns."""
+        k, lost = len(free), self.panel[0]
+        blas.assign(lost[position : k - 1], 1.0, self.upper[position, position + 1 :])
+        close_gap(self.hessian, k, position)
+        close_gap(self.upper, k, position)
+        for a in range(position, k - 1):
+            self.diagonal[a] = self.diagonal[a + 1]
+        rotate_in(self.upper, position, k - 1, lost, 1.0)
+
+    def refresh(
+        self, columns: Columns, free: Indices, curvature: Floats, bend: Floats, stiffness: float
+    ) -> bool:
+        """Follow the curvatures, if that costs less than the steps since the last refresh did."""
+        k, ledger = len(free), self.ledger
+        step_cost = k * (2 * columns.entries + k)
+        ledger.credit += step_cost
+        ledger.stale, ledger.stiffness = ledger.stale or ledger.stiffness != stiffness, stiffness
+        count = find_drifted(curvature, self.row_curvature, self.drifted)
+        bent = ledger.credit > LIFETIME * step_cost
+        for a in range(k):
+            bent |= abs(max(bend[free[a]], 0.0) - self.diagonal[a]) > 1e-9 * self.upper[a, a] ** 2
+        factorising = k**3 / 12
+        rotating = 2.0 * count * k**2 < factorising
+        updating = min(count, columns.entries) * k**2 / 4 + min(2.0 * count * k**2, factorising)
+        rows_due = count > 0 and updating <= 8 * ledger.credit
+        if not (ledger.stale or rows_due or (bent and factorising <= 2 * ledger.credit)):
+            return False
+        rotated = False
+        if not ledger.stale and count <= 2 * columns.entries:
+            rotated = self.update_rows(columns, free, curvature, count, rotating)
+        trace = 0.0
+        for a in range(k):
+            trace += self.hessian[a, a]
+        # Subtracting rows that outweigh the rest leaves only rounding error behind.
+        if ledger.stale or count > 2 * columns.entries or trace < 1e-4 * ledger.peak_trace:
+            blas.assign(self.row_curvature, 1.0, curvature)
+            for a in range(k):
+                self.measure_column(columns, free[: a + 1])
+            rotated, ledger.peak_trace = False, 0.0
+        if not (rotated and rows_due):
+            self.refactorise(free, bend, stiffness)
+        ledger.credit, ledger.stale = 0.0, False
+        return True
+
+    def measure_column(self, columns: Columns, free: Indices) -> None:
+        """Fill in the Hessian's column for the last of the free columns."""
+        k = len(free) - 1
+        columns.weighted_column(free[k], self.row_curvature, self.by_row)
+        columns.correlate(free, self.by_row, self.by_column)
+        for a in range(k + 1):
+            self.hessian[a, k] = self.by_column[free[a]]
+
+    def update_rows(
+        self, columns: Columns, free: Indices, curvature: Floats, count: int, rotating: bool
+    ) -> bool:
+        """Reweight the drifted rows in the Hessian. True if the factor followed by rotations."""
+        k, trace = len(free), 0.0
+        for sign in (1.0, -1.0):  # gains first, so that the factor stays definite
+            filled = 0
+            for at in range(count):
+                i = self.drifted[at]
+                change = sign * (curvature[i] - self.row_curvature[i])
+                if change > 0:
+                    columns.read_row(i, free, np.sqrt(change), self.panel[filled])
+                    self.row_curvature[i] = curvature[i]
+                    filled += 1
+                if filled == PANEL or (filled and at == count - 1):
+                    blas.add_outer_products(self.hessian, k, sign, self.panel, filled)
+                    for row in range(filled):
+                        rotating = rotating and rotate_in(self.upper, 0, k, self.panel[row], sign)
+                    filled = 0
+            for a in range(k if sign > 0 else 0):
+                trace += self.hessian[a, a]
+        self.ledger.peak_trace = max(self.ledger.peak_trace, trace)
+        return rotating
+
+    def refactorise(self, free: Indices, bend: Floats, stiffness: float) -> None:
+        """Factorise afresh, with as much damping as that takes."""
+        k, damping = len(free), DAMPING
+        while damping < 1e6:
+            for a in range(k):
+                self.diagonal[a] = max(bend[free[a]], 0.0)
+                blas.assign(self.upper[a, a:k], 1.0, self.hessian[a, a:k])
+                self.upper[a, a] += self.diagonal[a] + damping * (self.hessian[a, a] + stiffness)
+            if blas.factorise(self.upper, k):
+                return
+            damping *= 30
+
+
+@inner
+def find_drifted(curvature: Floats, assumed: Floats, rows: Indices) -> int:
+    """List the rows whose curvature is far from the assumed one."""
+    count = 0
+    for i in range(len(curvature)):
+        count += abs(curvature[i] - assumed[i]) > DRIFT * curvature[i]
+    if count:  # the loop above vectorises, and this one does not
+        count = 0
+        for i in range(len(curvature)):
+            if abs(curvature[i] - assumed[i]) > DRIFT * curvature[i]:
+                rows[count] = i
+                count += 1
+    return count
+
+
+@inner
+def close_gap(upper: Floats, k: int, position: int) -> None:
+    """Delete a row and its column from an upper triangle."""
+    for a in range(position):
+        row = upper[a, position:k]
+        for b in range(len(row) - 1):
+            row[b] = row[b + 1]
+    for a in range(position, k - 1):
+        blas.assign(upper[a, a : k - 1], 1.0, upper[a + 1, a + 1 :])
+
+
+@inner
+def rotate_in(upper: Floats, first: int, k: int, vector: Floats, sign: float) -> bool:
+    """UᵀU += sign · vvᵀ, from row ``first`` on. False if a pivot all but cancels."""
+    for a in range(first, k):
+        pivot = upper[a, a]
+        squared = pivot**2 + sign * vector[a] ** 2
+        if not squared > 1e-6 * pivot**2:
+            return False
+        upper[a, a] = np.sqrt(squared)
+        cosine, sine = pivot / upper[a, a], vector[a] / upper[a, a]
+        row, rest = upper[a, a + 1 : k], vector[a + 1 : k]
+        for b in range(len(row)):
+            row[b], rest[b] = (
+                cosine * row[b] + sign * sine * rest[b],
+                cosine * rest[b] - sine * row[b],
+            )
+    return True

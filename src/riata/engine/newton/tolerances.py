@@ -1,0 +1,36 @@
+"""How closely Newton's method can meet the optimality condition, given rounding."""
+
+import numpy as np
+
+from riata.compiled.native import inner
+from riata.engine.state import LAST_RESORT, ROUNDING, TOLERANCE, LossTerm, Point
+
+#: Steps at one λ after which rounding is suspected of hiding the solution.
+MANY_STEPS = 500
+
+
+@inner
+def set_tolerance(loss: LossTerm, point: Point, gram: bool) -> None:
+    """The tolerance, and the noise that rounding η and the score puts in a gradient."""
+    tally, score, noise = point.tally, 0.0, 0.0
+    for i in range(len(point.eta)):
+        score += abs(point.score[i])
+        noise += point.curvature[i] * abs(point.eta[i])
+    if tally.steps > MANY_STEPS:
+        noise = max(noise, worst_rounding(loss, point))
+    slack = 1.0 if 2 * tally.steps < tally.step_limit else LAST_RESORT / TOLERANCE
+    scale = tally.score_scale if gram else max(tally.score_scale, score)
+    tally.tolerance = slack * scale * TOLERANCE
+    tally.noise = (1.0 if tally.convex else slack) * ROUNDING * (score + noise)
+
+
+@inner
+def worst_rounding(loss: LossTerm, point: Point) -> float:
+    """A bound on what rounds in a gradient, even if terms cancel in η or a few rows make it up."""
+    size, squares = 0.0, 0.0
+    for j in point.free[: point.tally.free]:
+        size += point.coef[j] * point.coef[j]
+    for i in range(len(point.eta)):
+        term = abs(point.score[i]) + point.curvature[i] * (abs(point.eta[i]) + np.sqrt(size))
+        squares += term * term / loss.weights[i] if loss.weights[i] else 0.0
+    return np.sqrt(squares)

@@ -1,0 +1,1 @@
+"""The simplex method, for problems that are linear programmes."""

@@ -1,0 +1,67 @@
+"""What a selector hands back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
+
+from riata.arrays import Floats, Mask
+
+if TYPE_CHECKING:
+    from riata.model.path import Path
+    from riata.model.problem import Problem
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A tuning criterion along λ, with standard errors where it has them."""
+
+    criterion: str
+    lambdas: Floats
+    score: Floats
+    error: Floats | None
+    chosen: int
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A score on rows that the fit did not see, beside the null model's. Lower is better."""
+
+    measure: str
+    model: float
+    null: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """One model, by column position and in the units of the data."""
+
+    intercept: float
+    coef: Floats
+    #: The problem that the model solves, with its loss calibrated.
+    problem: Problem
+    #: The chosen values, such as ``{"lambda": 0.1, "exponent": 2.0}``.
+    tuning: dict[str, Any] = field(default_factory=dict)
+    #: The residual scale and outlying rows, if the method has its own view of them.
+    scale: float | None = None
+    outliers: Mask | None = None
+    #: The outlying rows again, by the reason for which they were set aside.
+    reasons: dict[str, Mask] = field(default_factory=dict)
+    held_out: HeldOut | None = None
+    #: Sets of columns that each hold a signal, from a selector that can find those.
+    signals: list[list[int]] | None = None
+    path: Path | None = None
+    curve: Curve | None = None
+    #: Sentences for the summary.
+    notes: tuple[str, ...] = ()
+    #: The selector's own result, such as T-Rex's calibration. Its ``plot()`` is used if it has one.
+    details: Any = None
+
+    def residuals(self) -> Floats:
+        """y minus the prediction, for every row of the data."""
+        data = self.problem.data
+        return data.y - self.problem.loss.mean(data.linear_predictor(self.intercept, self.coef))
+
+    def replace(self, **fields: Any) -> Self:
+        """A copy with some fields changed."""
+        return replace(self, **fields)

@@ -1,0 +1,1 @@
+"""Posing a problem to the engine, and reading its answer back."""

@@ -1,0 +1,1 @@
+"""Finding plugins, and their components by name."""

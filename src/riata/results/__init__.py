@@ -1,0 +1,1 @@
+"""A fitted model: its predictions, summary, outliers, plots and file."""

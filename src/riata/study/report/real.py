@@ -1,0 +1,65 @@
+"""The sections on the splits of a real table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from riata.study.comparison import ORIGINAL, PERTURBED, Comparison
+from riata.study.metrics import METRICS
+from riata.study.report import figures
+from riata.study.report.items import BOX_NOTE, Item, Section
+
+MAPPED = 25  # variables in a heat map
+
+
+def comparison_sections(comparison: Comparison, metrics: list[str]) -> Iterator[Section]:
+    """Prediction, the variables that are selected, and what a perturbation changes."""
+    fits = comparison.succeeded
+    cells = list(fits["cell"].unique())
+    items = []
+    for cell in cells:
+        by_method = fits[fits["cell"] == cell].groupby("method", observed=True)
+        panels = {
+            METRICS[metric]: {
+                str(method): values.to_numpy() for method, values in by_method[metric]
+            }
+            for metric in metrics
+        }
+        figure = figures.boxes(panels, comparison.methods, None, log=True)
+        items.append(Item(f"Splits of the {cell} data", BOX_NOTE, figure))
+    text = "The trimmed test RMSE leaves out the largest 20% of errors, so outliers do not sway it."
+    yield Section("Prediction and size", items, text)
+    if ORIGINAL in cells:
+        yield _variables(comparison)
+    if ORIGINAL in cells and PERTURBED in cells:
+        figure = figures.heat_map(comparison.shifts().head(MAPPED), "Change", signed=True)
+        note = "Perturbed minus original, for the variables whose frequency moved most."
+        yield Section("Perturbation", [Item("Change in selection frequency", note, figure)])
+
+
+def _variables(comparison: Comparison) -> Section:
+    top = comparison.top_predictors()
+    if top.empty:
+        return Section("Variables", [], "No method selected any variable in any split.")
+    frequencies = comparison.frequencies()
+    frequencies = frequencies[frequencies.any(axis=1)].head(MAPPED)
+    names = {"positive": "Positive when selected", "vif": "VIF", "frequency": "Frequency"}
+    items = [
+        Item(
+            "Selection frequency",
+            "The share of splits in which each method selected the most frequent variables.",
+            figures.heat_map(frequencies, "Share of splits"),
+        ),
+        Item(
+            "Top predictors",
+            "Frequency is the mean over methods. Variance inflation is among these predictors; "
+            "above about 5, a predictor can stand in for others and their frequencies are shared.",
+            table=top.rename(columns=names | {"median_coef": "Median coefficient"}).reset_index(),
+        ),
+        Item(
+            "Correlations of the top predictors",
+            "Pearson's, over all rows.",
+            figures.heat_map(comparison.correlations(), "Correlation", signed=True),
+        ),
+    ]
+    return Section("Variables", items)

@@ -1,0 +1,1 @@
+"""Argument checks, atomic files and threads, for every other package."""
