@@ -1,32 +1,58 @@
-"""What a user's function is made of, as text, so that a change to it is noticed."""
+"""Digests of a function with all that it depends on, so that a change to any of it is noticed."""
 
+import hashlib
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-LIBRARIES = sys.stdlib_module_names - {"__main__"} | {"numba", "numpy", "riata", "scipy"}
+DEPENDENCIES = sys.stdlib_module_names - {"__main__"} | {"llvmlite", "numba", "numpy", "scipy"}
 ModuleTest = Callable[[str], bool]
 
 
+def is_dependency(module: str) -> bool:
+    """Whether a module is Python's, or that of a library that riata compiles with."""
+    return module.partition(".")[0] in DEPENDENCIES
+
+
 def is_library(module: str) -> bool:
-    """Whether a module's code can be taken as fixed."""
-    return module.partition(".")[0] in LIBRARIES
+    """Whether a module is a dependency or riata itself, and so no author's."""
+    return is_dependency(module) or module.partition(".")[0] == "riata"
 
 
-def ingredients(
-    function: FunctionType, fixed: ModuleTest = is_library, other: Callable[[Any], str] = repr
+def _without_address(value: Any) -> str:
+    return re.sub(r" at 0x\w+", "", repr(value))
+
+
+def cache_key(
+    root: Any, fixed: ModuleTest = is_dependency, other: Callable[[Any], str] = _without_address
 ) -> str:
-    """The function's code and every value that it reads, and the same for those it calls.
+    """A digest of a function's code and every value that it reads, and the same for those it calls.
 
-    Calls into ``fixed`` modules are only named. ``other`` describes a value that is no function,
-    module, array or container.
+    ``root`` may also be a NamedTuple class, whose methods count, or a list of these. Calls into
+    ``fixed`` modules are only named. ``other`` describes a value that is no function, module, array
+    or container.
     """
-    return "\n".join(_Walk(fixed, other).function(function))
+    walk = _Walk(fixed, other)
+    parts = walk.function(root) if isinstance(root, FunctionType) else walk.value(root, ())
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
+
+
+@cache
+def sources_key(folder: Path, pattern: str = "*.py") -> str:
+    """A digest of the Python files in a folder."""
+    sources = (file.read_bytes() for file in sorted(folder.glob(pattern)) if file.is_file())
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:8]
+
+
+#: This package decides what machine code any function becomes.
+COMPILER_KEY = sources_key(Path(__file__).parent)
 
 
 @dataclass
@@ -51,15 +77,27 @@ class _Walk:
                 yield from self.value(tuple(map(vars(value).get, names)), names)
             yield value.__name__
         elif (function := authored(value, self.fixed)) and function not in self.seen:
+            yield from self.value(getattr(value, "targetoptions", None), ())
             yield from self.function(function)
+        elif isinstance(value, type) and hasattr(value, "_fields") and value not in self.seen:
+            self.seen.add(value)
+            yield from self.value((value.__name__, value._fields, methods_of(value)), ())
+        elif isinstance(value, set | frozenset):
+            yield _text(frozenset(value))
         elif isinstance(value, tuple | list | dict):
             for each in value.items() if isinstance(value, dict) else value:
                 yield from self.value(each, names)
         elif isinstance(value, np.ndarray) and value.dtype.kind != "O":
-            yield f"{value.dtype} {value.shape} {value.tobytes().hex()}"
+            yield f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
         else:
             name = getattr(value, "__name__", None)
             yield name if isinstance(name, str) else self.other(value)
+
+
+def methods_of(cls: type) -> dict[str, FunctionType]:
+    """The methods of a NamedTuple that compiled code may call."""
+    functions = {name: each for name, each in vars(cls).items() if isinstance(each, FunctionType)}
+    return {name: each for name, each in functions.items() if not name.startswith("_")}
 
 
 @lru_cache(maxsize=1024)
@@ -76,8 +114,12 @@ def _text(constant: Any) -> str:
 
 
 def authored(value: Any, fixed: ModuleTest = is_library) -> FunctionType | None:
-    """The Python function that a value is or wraps, unless it is a library's."""
-    function = getattr(value, "py_func", value)
+    """The Python function that a value is or that numba has wrapped, unless it is a library's."""
+    by_numba = type(value).__module__.partition(".")[0] == "numba"
+    function = getattr(value, "__wrapped__", None) if by_numba else value
     if not isinstance(function, FunctionType) or fixed(function.__module__ or ""):
         return None
     return function
+
+
+ingredients = cache_key

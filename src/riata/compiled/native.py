@@ -8,14 +8,18 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
-from riata.compiled.drafts import DRAFTING
+from riata.compiled.guard import USE_INTERNALS
 from riata.compiled.jit import OPTIONS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNEL_SIGNATURE = types.float64(types.intp, *[types.CPointer(types.float64)] * 6)
 # Python allocates all the memory, so the engine needs no reference counts.
-ENGINE_OPTIONS = OPTIONS | DRAFTING | {"_nrt": False}
+ENGINE_OPTIONS = OPTIONS | {"_nrt": False}
+if USE_INTERNALS:
+    from riata.compiled.link_time import IRCompiler
+
+    ENGINE_OPTIONS["pipeline_class"] = IRCompiler
 
 
 def inner(function: Function) -> Function:

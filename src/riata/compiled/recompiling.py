@@ -4,6 +4,7 @@ from types import CellType, FunctionType
 from typing import Any
 
 import numba
+from numba.extending import is_jitted
 
 from riata.compiled.cache_keys import authored, described
 from riata.compiled.jit import OPTIONS
@@ -16,7 +17,11 @@ def fresh_copy(function: FunctionType, suffix: str, made: dict[Any, Any]) -> Any
 
     def renewed(value: Any) -> Any:
         helper = authored(value)
-        return fresh_copy(helper, suffix, made) if helper else value
+        if helper and hasattr(value, "ufunc"):
+            return numba.vectorize(fresh_copy(helper, suffix, made).py_func)
+        if helper and (helper is value or is_jitted(value)):
+            return fresh_copy(helper, suffix, made)
+        return value
 
     if function not in made:
         scope, cells = dict(function.__globals__), function.__closure__ or ()

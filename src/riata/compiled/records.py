@@ -7,7 +7,6 @@ compile, and much of a small step's time, would go to copying them.
 from collections import defaultdict
 from collections.abc import Callable
 from functools import wraps
-from inspect import isfunction
 from typing import Any, TypeVar
 
 from llvmlite import ir
@@ -23,6 +22,7 @@ from numba.extending import (
     register_model,
 )
 
+from riata.compiled.cache_keys import methods_of
 from riata.compiled.native import ENGINE_OPTIONS, untyped
 
 Class = TypeVar("Class", bound=type)
@@ -88,14 +88,13 @@ def record(cls: Class) -> Class:
     Callers compile once per class they meet. Methods of one name must have the same arguments in
     every record.
     """
-    for name, method in vars(cls).items():
-        if isfunction(method) and not name.startswith("_"):
-            if name not in _methods:
-                options = {"jit_options": ENGINE_OPTIONS, "strict": False}
-                untyped(overload_method)(Reference, name, **options)(
-                    wraps(method)(_chooser(_methods[name]))
-                )
-            _methods[name][cls] = method
+    for name, method in methods_of(cls).items():
+        if name not in _methods:
+            options = {"jit_options": ENGINE_OPTIONS, "strict": False}
+            untyped(overload_method)(Reference, name, **options)(
+                wraps(method)(_chooser(_methods[name]))
+            )
+        _methods[name][cls] = method
     return cls
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from riata.compiled.cache_keys import ingredients, is_library
+from riata.compiled.cache_keys import cache_key, is_library
 from riata.model.method import Method
 from riata.model.parts import PARTS
 from riata.model.protocols import Component
@@ -34,7 +34,7 @@ def fingerprint(value: Any) -> Any:
     if isinstance(value, partial):
         return fingerprint([value.func, value.args, value.keywords])
     if isinstance(value, FunctionType):
-        return _digest(ingredients(value, _is_installed, _stable_text).encode())
+        return cache_key(value, _is_installed, _stable_text)
     if isinstance(value, float | np.floating):
         return float(value) if np.isfinite(value) else str(value)
     if isinstance(value, np.generic):

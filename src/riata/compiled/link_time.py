@@ -1,21 +1,17 @@
-"""Compiling inner functions only as far as their callers need.
+"""Link-time optimisation of the engine's inner functions.
 
 numba optimises every function and makes machine code for it, then does both again in each function
 that calls it. The engine's inner functions are never called from Python, so they can stay LLVM
-source until the outermost is compiled. That halves the wait at the first fit.
+IR until the outermost is compiled. That halves the wait at the first fit.
 """
 
 from typing import Any
 
-import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
-#: This leans on numba's internals, so other versions compile in the usual way.
-TESTED = [(0, 68)]
 
-
-class _Draft(JITCodeLibrary):
+class _IRLibrary(JITCodeLibrary):
     """A library that can be linked into another, and nothing else."""
 
     def _optimize_functions(self, module: Any) -> None:
@@ -32,7 +28,7 @@ class _Draft(JITCodeLibrary):
             if (library := waiting.pop()) not in seen:
                 seen.add(library)
                 module.link_in(own(library), preserve=True)
-                if isinstance(library, _Draft):  # any other has its callees in it already
+                if isinstance(library, _IRLibrary):  # any other has its callees in it already
                     waiting += library._linking_libraries
         return module
 
@@ -48,9 +44,8 @@ class _Draft(JITCodeLibrary):
         pass
 
 
-class _Drafting(Compiler):
+class IRCompiler(Compiler):
+    """numba's pipeline, stopped before optimisation and code generation."""
+
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
-        super().__init__(typing, target, _Draft(target.codegen(), "draft"), *rest)
-
-
-DRAFTING = {"pipeline_class": _Drafting} if numba.version_info.short in TESTED else {}
+        super().__init__(typing, target, _IRLibrary(target.codegen(), "inner"), *rest)
