@@ -38,8 +38,7 @@ class Registry:
     """The components of a set of plugins. A broken plugin costs only its own components."""
 
     def __init__(self) -> None:
-        self.manager = pluggy.PluginManager("riata")
-        self.manager.add_hookspecs(hooks)
+        self.manager = _manager()
         self.claims: dict[str, dict[str, list[Entry]]] = {kind: defaultdict(list) for kind in HOOKS}
         self.versions: dict[str, str] = {}  # plugin -> "distribution version"
         self.failures: dict[str, str] = {}  # plugin -> what went wrong
@@ -48,8 +47,9 @@ class Registry:
         """Add one plugin. If it is a package, each of its public modules is a plugin too."""
         try:
             plugin = importer()
-            offered = self._offers(plugin, name)
-        except Exception as error:
+            offered = _offers(plugin, name)
+            self.manager.register(plugin, name)
+        except (Exception, SystemExit) as error:
             self.failures[name] = f"{type(error).__name__}: {error}"
             warnings.warn(f"Plugin {name} failed to load. {self.failures[name]}", stacklevel=2)
             return
@@ -60,21 +60,6 @@ class Registry:
             if not module.name.startswith("_"):
                 child = f"{plugin.__name__}.{module.name}"
                 self.load(child, partial(import_module, child), version)
-
-    def _offers(self, plugin: object, name: str) -> list[Named]:
-        self.manager.register(plugin, name)
-        try:
-            self.manager.check_pending()
-            return [
-                _checked(component, kind)
-                for kind, hook in HOOKS.items()
-                for implementation in getattr(self.manager.hook, hook).get_hookimpls()
-                if implementation.plugin is plugin
-                for component in implementation.function() or ()
-            ]
-        except Exception:
-            self.manager.unregister(plugin)
-            raise
 
     def add(self, component: Named) -> None:
         """Add one component. Adding its name again, as rerunning a notebook does, replaces it."""
@@ -97,6 +82,25 @@ class Registry:
         """The error for an unknown name, which a plugin that failed to load may have held."""
         broken = [f" Plugin {p} failed to load ({why})." for p, why in self.failures.items()]
         return InputError(f"{unknown(what, name, known)}{''.join(broken)}")
+
+
+def _manager() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("riata")
+    manager.add_hookspecs(hooks)
+    return manager
+
+
+def _offers(plugin: object, name: str) -> list[Named]:
+    """A plugin's components. It is tried alone, since pluggy may keep traces of one that fails."""
+    manager = _manager()
+    manager.register(plugin, name)
+    manager.check_pending()
+    return [
+        _checked(component, kind)
+        for kind, hook in HOOKS.items()
+        for components in getattr(manager.hook, hook)()
+        for component in components
+    ]
 
 
 def _checked(component: Any, kind: str | None = None) -> Named:
