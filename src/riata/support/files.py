@@ -13,12 +13,15 @@ FileName = str | os.PathLike[str]
 
 
 def check_writable(target: FileName) -> None:
-    """Refuse a target that is a folder, or whose folder is not there."""
+    """Refuse a target that is a folder, or whose folder is missing or read-only."""
     final = Path(target).expanduser().resolve()
     if final.is_dir():
         raise InputError(f"Cannot write {target}: it is a folder.")
     if not final.parent.is_dir():
         raise InputError(f"Cannot write {target}: there is no folder {final.parent}.")
+    replaced = final.is_file() or not Path(target).expanduser().exists()  # not a pipe or device
+    if replaced and not os.access(final.parent, os.W_OK):
+        raise InputError(f"Cannot write {target}: the folder {final.parent} is read-only.")
 
 
 @contextmanager
@@ -39,8 +42,13 @@ def atomic_path(target: FileName) -> Iterator[Path]:
         temporary.replace(final)
         with suppress(OSError):  # not every system can flush a folder
             _flush(final.parent, os.O_RDONLY)
+    except OSError as error:  # the user has never heard of the temporary file
+        if error.errno is None:
+            raise OSError(str(error).replace(temporary.name, final.name)) from None
+        raise OSError(error.errno, os.strerror(error.errno), str(target)) from None
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def _flush(path: Path, mode: int) -> None:

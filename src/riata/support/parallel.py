@@ -5,8 +5,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
+
+from riata.support.blas_threads import one_blas_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,8 +16,6 @@ Result = TypeVar("Result")
 THREADED_SIZE = 20_000
 
 _local = threading.local()
-_blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
 
 
 def available_cores() -> int:
@@ -26,30 +25,15 @@ def available_cores() -> int:
     return max(1, min(cores or 1, int(limit)) if limit.isdigit() else cores or 1)
 
 
-@cache
-def _blas_libraries() -> list[Any]:
-    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
 @contextmanager
 def using_threads(threads: int = 1) -> Iterator[None]:
     """Let ``share`` use some threads, and hold BLAS at one, so that its sums have one order."""
     outer, _local.threads = getattr(_local, "threads", 1), threads
-    with _blas_lock:
-        counts = [(library, library.get_num_threads()) for library in _blas_libraries()]
-        _blas_limits.append([(library, count) for library, count in counts if count != 1])
-        for library, _ in _blas_limits[-1]:
-            library.set_num_threads(1)
     try:
-        yield
+        with one_blas_thread():
+            yield
     finally:
         _local.threads = outer
-        with _blas_lock:  # the last caller out restores it
-            for library, count in _blas_limits.pop():
-                library.set_num_threads(count)
 
 
 def stop_if_cancelled() -> None:
@@ -76,7 +60,8 @@ def map_in_order(
     def task(item: Item) -> Result:
         _local.cancelled = cancelled
         stop_if_cancelled()
-        return work(item)
+        with one_blas_thread():
+            return work(item)
 
     futures: list[Future[Result]] = []
     try:
