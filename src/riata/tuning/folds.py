@@ -1,0 +1,107 @@
+"""Dealing rows into folds and subsamples."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from riata.arrays import Floats, Indices, Mask, require_room
+from riata.errors import InputError
+from riata.tuning.units import numbered, sampling_units
+
+if TYPE_CHECKING:
+    from riata.model.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Training sets, as row weights, and the rows that each is tested on."""
+
+    #: The weights of each training set, (folds, n).
+    weights: Floats
+    held_out: list[Indices]
+
+    @classmethod
+    def of(cls, weights: Floats, labels: Indices) -> Self:
+        """The folds of rows labelled 0, 1, 2 and so on. A row labelled -1 is never held out.
+
+        >>> Folds.of(np.ones(3), np.array([0, 1, 0])).weights
+        array([[0., 1., 0.],
+               [1., 0., 1.]])
+        """
+        count = int(labels.max()) + 1
+        require_room("The folds' row weights", count * len(labels), "Use fewer folds.")
+        held = labels == np.arange(count)[:, None]
+        training = np.where(held, 0.0, weights)
+        if not training.any(axis=1).all():
+            raise InputError("One fold holds all the weight, which leaves no rows to fit.")
+        return cls(training, [rows.nonzero()[0] for rows in held])
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def training(self, problem: Problem, k: int) -> Problem:
+        """The problem on the training set of fold k. It shares all work on X."""
+        return problem.with_data(weights=self.weights[k])
+
+
+def make_folds(problem: Problem, folds: Any, rng: np.random.Generator) -> Folds:
+    """So many folds, as ``fold_labels`` deals them; or those of a label for each row.
+
+    Raises ``InputError`` for labels that are missing, all alike, or that split a cluster.
+    """
+    data = problem.data
+    if not np.ndim(folds):
+        return Folds.of(data.weights, fold_labels(problem, folds, rng))
+    labels = numbered(folds, "folds", data.weights)
+    if data.clusters is not None:
+        _check_whole_clusters(labels, data.clusters)
+    return Folds.of(data.weights, labels)
+
+
+def fold_labels(problem: Problem, count: int, rng: np.random.Generator) -> Indices:
+    """Each row's fold, from 0, or -1 for a row without weight.
+
+    Whole ``sampling_units`` are dealt out at random, so a cluster stays together. If y is a class,
+    they are dealt class by class, so that even rare events are spread evenly. With fewer units
+    than ``count``, each is a fold.
+    """
+    units = sampling_units(problem)
+    turn = rng.permutation(units.max() + 1)
+    if problem.loss.family in ("binomial", "multinomial") and problem.data.y.ndim == 1:
+        turn = np.argsort(np.lexsort((turn, _strata(problem, units))))
+    return np.append(turn % count, -1)[units]
+
+
+def subsample(units: Indices, share: float, rng: np.random.Generator) -> Mask:
+    """The rows of a random share of the ``sampling_units``. Raises ``InputError`` below 4 units.
+
+    >>> int(subsample(np.arange(12) // 2, 0.5, np.random.default_rng(0)).sum())
+    6
+    """
+    count = int(units.max()) + 1
+    if count < 4:
+        raise InputError(f"Subsampling needs at least 4 different rows or clusters, not {count}.")
+    chosen = np.zeros(count + 1, bool)
+    chosen[rng.choice(count, max(round(share * count), 2), replace=False)] = True
+    return chosen[units]
+
+
+def _strata(problem: Problem, units: Indices) -> Floats:
+    """Each unit's class, or a cluster's share of events, rounded so that sums tie in any order."""
+    data, used = problem.data, units >= 0
+    totals = np.bincount(units[used], (data.weights * data.y)[used])
+    return np.round(totals / np.bincount(units[used], data.weights[used]), 9)
+
+
+def _check_whole_clusters(labels: Indices, clusters: Indices) -> None:
+    used = np.flatnonzero(labels >= 0)
+    fold = np.empty(clusters.max() + 1, np.intp)
+    fold[clusters[used]] = labels[used]
+    if len(split := used[fold[clusters[used]] != labels[used]]):
+        raise InputError(
+            f"folds splits the cluster of row {split[0]}. Give each cluster one fold, or give a "
+            "number of folds."
+        )
