@@ -18,7 +18,10 @@ _HOMES = {
     "hqreg_fit": ["hqreg", "hqreg_raw"],
     "msaenet_calls": ["aenet", "amnet", "asnet", "msaenet", "msamnet", "msasnet"],
     "msaenet_fit": ["msaenet_nzv"],
-    "random": ["rnorm", "runif", "sample", "set_seed"],
+    "random": [
+        *("rbinom", "rchisq", "rexp", "rgamma", "rmultinom", "rnorm", "rpois", "rt", "runif"),
+        *("sample", "set_seed"),
+    ],
     "trex": ["FDP", "TPP", "screen_trex", "trex", "trex_fdp", "trex_tpp"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
