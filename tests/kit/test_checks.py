@@ -62,6 +62,15 @@ class Power(riata.Penalty):
     tilt: float = 1.0
 
 
+@riata.joint_penalty_kernel
+def norm(sizes, levels, factors, slope, curvature):
+    length = math.sqrt((sizes**2).sum())
+    for j in range(len(sizes)):
+        slope[j] = levels[j] * sizes[j] / length if length > 0 else levels[j]
+        curvature[j] = levels[j] / length if length > 0 else 0.0
+    return levels.max() * length
+
+
 def variant(base, **attributes):
     return type("Broken", (base,), {"name": "broken"} | attributes)
 
@@ -118,6 +127,8 @@ BROKEN = [
         "FromHuber",
     ),
     (variant(Squared, path=unsolved), "optimality", "misses the optimality conditions"),
+    (variant(Squared, path=unsolved), "independent optimum", "a general optimiser reaches"),
+    (variant(riata.Penalty, kernel=norm), "runs", "corner in several coefficients"),
     (variant(ElasticNet, variants=riata.Penalty.variants), "response units", "plugins.scales"),
     (weighting(lambda p: []), "runs", "no problem"),
     (weighting(lambda p: [p, p]), "runs", "problem.tuned"),

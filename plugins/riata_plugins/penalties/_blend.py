@@ -10,7 +10,8 @@ class Blend(riata.Penalty):
     """A sparse term at level alpha·λ·w, plus (1 − alpha)·λ·w·β²/(2·y_scale).
 
     |β| and β² scale differently with y, so their blend would depend on its units. A method
-    therefore sets ``y_scale`` to the scale of y, as glmnet does. A bare path leaves it at 1.
+    therefore sets ``y_scale`` to the scale of y, as glmnet does, and reports it in ``tuning``. A
+    bare path leaves it at 1.
     """
 
     alpha: ClassVar[float]
@@ -33,7 +34,7 @@ class Blend(riata.Penalty):
         return self.replace(y_scale=self.y_scale or 1.0) if self.curved else self
 
     def variants(self, problem: riata.Problem, context: riata.Context) -> list[riata.Problem]:
-        if self.y_scale is not None or self.alpha == 1:
+        if self.alpha == 1:
             return [problem]
-        y_scale = response_scale(problem)
+        y_scale = self.y_scale or response_scale(problem)
         return [problem.replace(penalty=self.replace(y_scale=y_scale)).tuned(y_scale=y_scale)]

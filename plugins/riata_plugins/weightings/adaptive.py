@@ -16,6 +16,10 @@ def reweighted(problem: riata.Problem, coef: Floats, exponent: float) -> riata.P
     adapted = factors.copy()
     with np.errstate(divide="ignore", over="ignore"):
         adapted[penalised] *= ((sizes.max(initial=0.0) or 1.0) / sizes) ** exponent
+    if len(sizes) and not sizes.any():
+        problem = problem.noted(
+            "The pilot fit kept no penalised column, so the adaptive weights leave them all out."
+        )
     return problem.with_data(factors=adapted)
 
 

@@ -16,7 +16,11 @@ from riata.registry import discovery as registry
 Checks = dict[str, Callable[[Trial], None]]
 
 _KERNEL: Checks = {"derivatives": formulas.derivatives, "convexity": formulas.convexity}
-_SOLUTIONS: Checks = {"descent": solutions.descent, "optimality": solutions.stationarity}
+_SOLUTIONS: Checks = {
+    "descent": solutions.descent,
+    "optimality": solutions.stationarity,
+    "independent optimum": solutions.independent_optimum,
+}
 _OF_KIND: dict[str, Checks] = {
     "loss": _KERNEL
     | {"flags": formulas.loss_flags, "degree": formulas.degree}

@@ -1,11 +1,12 @@
 """Checks of what the engine finds with a loss or a penalty."""
 
 import numpy as np
+from scipy.optimize import minimize
 
 from riata.arrays import Floats
 from riata.kit.formulas import penalty_profile
 from riata.kit.optimality import optimality
-from riata.kit.trial import TRUTH, Trial, expect, short_grid
+from riata.kit.trial import TRUTH, Inapplicable, Trial, expect, short_grid
 from riata.model.data import Data
 from riata.model.problem import Problem
 
@@ -43,6 +44,37 @@ def stationarity(trial: Trial) -> None:
         f"At λ = {path.lambdas[violations.argmax()]:.4g} the solution misses the optimality "
         f"conditions by {violations.max():.2g}.",
     )
+
+
+def independent_optimum(trial: Trial) -> None:
+    """No lower objective is found by a general optimiser that sees only the objective's values."""
+    problem = trial.problem
+    if not (problem.loss.convex and problem.penalty.convex):
+        raise Inapplicable("there may be several minima")
+    path = problem.path(problem.grid(4, 0.1)[[0, 1, 3]])
+    for k, level in enumerate(path.lambdas):
+        found = objective(problem, path.intercept[k], path.coef_at(k), level)
+        best = _least_objective(problem, path.intercept[k], path.coef_at(k), level)
+        expect(
+            found <= best + 1e-7 * abs(best),
+            f"At λ = {level:.4g} the engine stops at the objective {found:.8g}, but a general "
+            f"optimiser reaches {best:.8g}.",
+        )
+
+
+def _least_objective(problem: Problem, intercept: float, coef: Floats, level: float) -> float:
+    """Quasi-Newton descent on β = β⁺ − β⁻, from a start that is off every corner."""
+    solution = np.append(coef, intercept)
+
+    def cost(parts: Floats) -> float:
+        model = np.subtract(*parts.reshape(2, -1))
+        return objective(problem, model[-1], model[:-1], level)
+
+    start = (
+        np.maximum([solution, -solution], 0) + [[0.1], [0.0]] * np.cos(range(len(solution))) ** 2
+    )
+    bounds, options = [(0, None)] * start.size, {"ftol": 1e-12, "maxiter": 40}
+    return minimize(cost, start.ravel(), method="SLSQP", bounds=bounds, options=options).fun
 
 
 def strong_signals(trial: Trial) -> None:

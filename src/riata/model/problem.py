@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats
+from riata.arrays import Floats, Indices
 from riata.engine.design.design import Design
 from riata.model.data import Data
 from riata.model.estimate import Estimate
@@ -37,6 +37,8 @@ class Problem:
     tuning: dict[str, Any] = field(default_factory=dict)
     #: The model that a loss with local minima descends from.
     start: Estimate | None = None
+    #: Sentences for the summary of any estimate of this problem.
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, data: Data, loss: Loss, penalty: Penalty, standardize: str = "classical") -> Self:
@@ -58,6 +60,19 @@ class Problem:
     def tuned(self, **values: Any) -> Self:
         """A copy labelled with some tuning values."""
         return replace(self, tuning=self.tuning | values)
+
+    def noted(self, note: str) -> Self:
+        """A copy whose estimates carry one more sentence."""
+        return self if note in self.notes else replace(self, notes=(*self.notes, note))
+
+    @property
+    def proximal(self) -> bool:
+        """Whether the loss or the penalty declares something that only the proximal solver takes."""
+        return False
+
+    def degrees_of_freedom(self, path: Path) -> Indices:
+        """The number of free slopes in each model of a path, for information criteria."""
+        return self.penalty.degrees_of_freedom(self, path)
 
     def solver(self) -> Solver:
         """A solver at the null model, or at ``start`` if there is one."""
@@ -92,5 +107,6 @@ class Problem:
             problem=self,
             tuning=self.tuning | {"lambda": float(path.lambdas[index])},
             path=path,
+            notes=(*self.notes, *fields.pop("notes", ())),
             **fields,
         )

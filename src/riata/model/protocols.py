@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats
+from riata.arrays import Floats, Indices
 from riata.registry.named import Named
 
 if TYPE_CHECKING:
@@ -131,6 +131,10 @@ class Penalty(Component):
     def textbook(self) -> Self:
         """The penalty of a bare path: as written down, with no scaling left to the data."""
         return self
+
+    def degrees_of_freedom(self, problem: Problem, path: Path) -> Indices:
+        """The number of free slopes in each model of a path."""
+        return path.sizes
 
 
 class Weighting(Component):

@@ -58,4 +58,23 @@ def _slope_fault(penalty: Penalty, version: int) -> str | None:
     if not np.allclose(slopes, slopes[0] * _LEVELS, rtol=1e-9, atol=0):
         found = ", ".join(f"{s:g} at level {at:g}" for s, at in zip(slopes, _LEVELS, strict=True))
         return f"the penalty's slope at zero must be proportional to the level, but it is {found}."
+    if penalty.kernel.joint and _has_joint_corner(penalty):
+        return (
+            "the penalty has a corner in several coefficients at once, as a norm of a group has at "
+            "zero, and slopes cannot describe that. Give its proximal map, with "
+            "@riata.proximal_penalty_kernel."
+        )
     return None
+
+
+def _has_joint_corner(penalty: Penalty) -> bool:
+    """Whether the slopes jump upwards between two sides of zero, or of a tie among sizes."""
+    order, ones = np.arange(1.0, 17), np.ones(16)
+    for corner, gap in ((0.0, 1e-100), (1.0, 1e-13)):
+        one, other = (
+            penalty.kernel.evaluate(penalty, corner + gap * side, ones[None], ones)[1][0]
+            for side in (order, order[::-1])
+        )
+        if (one - other) @ (order - order[::-1]) > 1e-6 * np.abs(one) @ order:
+            return True
+    return False
