@@ -5,7 +5,7 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats
-from riata_plugins.selectors._folds import distinct_rows
+from riata.tuning import distinct_rows
 
 
 class Searched(riata.Loss):

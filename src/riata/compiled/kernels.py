@@ -6,7 +6,6 @@ fixed ones are filled from the component's attributes of the same names.
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 import linecache
 import os
@@ -23,8 +22,9 @@ from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
 from riata.arrays import Floats
-from riata.compiled.cache_keys import ingredients
-from riata.compiled.jit import OPTIONS, cached, folder_stamp, jit
+from riata.compiled.cache_keys import COMPILER_KEY, cache_key
+from riata.compiled.disk_cache import cached
+from riata.compiled.jit import OPTIONS, jit
 from riata.compiled.native import KERNEL_SIGNATURE, call_kernel, unpack, untyped
 from riata.compiled.recompiling import fresh_copy
 from riata.errors import PluginError
@@ -95,7 +95,7 @@ class Kernel:
         """Where the machine code is."""
         if self._current and self._settled:
             return self._versions[self._current].address
-        version = ingredients(self.function)
+        version = cache_key(self.function)
         if version != self._current:
             with _compiling:
                 if version not in self._versions:
@@ -143,15 +143,15 @@ class Kernel:
 
     def _compile(self, version: str) -> Any:
         function, filename = self.function, self.function.__code__.co_filename
-        identity = "_" + hashlib.sha256(version.encode()).hexdigest()[:16]
+        identity = f"_{version}"
         formula = fresh_copy(function, identity, {})
         scope = self.loop.__globals__ | {
             "formula": formula,
             "PARAMETERS": len(self.parameter_names),
         }
-        # The cache goes beside the author's file, under a name that changes with the ingredients.
+        # The cache goes beside the author's file, under a name that changes with its key.
         loop = types.FunctionType(self.loop.__code__.replace(co_filename=filename), scope)
-        loop.__qualname__ = f"{function.__name__}{identity}{folder_stamp(__file__)}"
+        loop.__qualname__ = f"{function.__name__}{identity}{COMPILER_KEY}"
         compiled = CFunc(loop, _SIGNATURE, {}, dict(OPTIONS))
         if os.path.isfile(filename):  # a notebook's cell is none
             cached(compiled)

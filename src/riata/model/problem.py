@@ -12,6 +12,7 @@ from riata.arrays import Floats, Indices
 from riata.engine.design.design import Design
 from riata.model.data import Data
 from riata.model.estimate import Estimate
+from riata.model.grids import geometric
 from riata.model.path import Path
 from riata.model.protocols import Loss, Penalty
 from riata.model.solving.gram import Gram, Grams
@@ -67,7 +68,7 @@ class Problem:
 
     @property
     def proximal(self) -> bool:
-        """Whether the loss or the penalty declares something that only the proximal solver takes."""
+        """Whether the loss or the penalty is of a kind that only the proximal solver takes."""
         return False
 
     def degrees_of_freedom(self, path: Path) -> Indices:
@@ -93,7 +94,7 @@ class Problem:
             usable = np.isfinite(self.data.factors).sum()
             ratio = 1e-4 if stats.effective_rows(self.data.weights) > usable else 1e-2
             ratio /= 100 if self.penalty.quadratic else 1  # a ridge grid starts 1000 times higher
-        return (self.lambda_max() or 1.0) * ratio ** (np.arange(count) / max(count - 1, 1))
+        return geometric(self.lambda_max() or 1.0, ratio, count)
 
     def path(self, lambdas: Floats | None = None) -> Path:
         """The solutions at each λ, in the order given."""
