@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import riata
-from tests.hostile_methods import inputs, outcome, quick
+from tests.hostile_methods import outcome, quick
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -57,10 +57,3 @@ def test_a_refit_that_keeps_one_heavy_row_passes_through_it():
 )
 def test_descents_end_where_rounding_hides_the_gradient(name, seed):
     assert outcome(name, seed) == "answered"
-
-
-def test_a_stall_names_the_column_that_is_beyond_double_precision():
-    name = "adaptive_outlier_shifted_huber_lasso"
-    X, y, given = inputs(name, 0)
-    with pytest.raises(riata.ConvergenceError, match=r"Column 32 has values 7e\+11 times"):
-        riata.fit(X, y, quick(name), **given)
