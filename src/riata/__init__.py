@@ -36,7 +36,18 @@ _HOMES = {
     "study.comparison": ["compare"],
     "tables.intake": ["as_data"],
 }
-_SUBMODULES = ("arrays", "errors", "hooks", "kit", "r", "sklearn", "stats", "study", "tables")
+_SUBMODULES = (
+    "arrays",
+    "errors",
+    "hooks",
+    "kit",
+    "r",
+    "sklearn",
+    "stats",
+    "study",
+    "tables",
+    "tuning",
+)
 
 
 _load_name = lazy_names(__name__, _HOMES)
