@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs parity benchmark stress
+.PHONY: demo test test-lowest test-plain-numba lint docs parity benchmark stress
 
 demo: .venv/installed
 	$(BIN)/riata demo
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -q
+
+# What users meet, with every dependency at the lower bound that pyproject.toml states.
+USER_TESTS := tests/interface tests/stored tests/compiled tests/study tests/kit tests/r \
+	tests/test_docs.py tests/test_every_method.py tests/engine/test_registry.py
+
+test-lowest: .venv-lowest/installed
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/cache .venv-lowest/bin/python -m pytest -q $(USER_TESTS)
+
+# The engine as it compiles under a numba that is newer than compiled/guard.py knows.
+test-plain-numba: .venv/installed-test
+	RIATA_NUMBA_INTERNALS=0 $(BIN)/python -m pytest -q tests/engine tests/compiled
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -35,6 +46,12 @@ stress: .venv/installed-test
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "riata needs Python 3.11 or later; set PYTHON")'
 	$(PYTHON) -m venv .venv
+
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	grep -oE '"[a-z0-9-]+>=[0-9.]+"' $< | tr -d '"' | sed 's/>=/==/' > .venv-lowest/bounds.txt
+	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/bounds.txt --editable '.[test]'
+	touch $@
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .

@@ -14,6 +14,14 @@ from riata.support.checks import listing, places
 
 #: A number as people decorate it: "<0.05", "1,200", "12 %", "$5", "(3.1)".
 NUMBER_LIKE = re.compile(r"[-+−–<>=≤≥~($€£¥'\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-%)$€£*\s]*")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAYS = (
+    r"\d{4}([-/.])\d\d?\2\d\d?",  # 2024-01-31
+    r"\d\d?([-/.]) ?\d\d?\3 ?(\d\d){1,2}",  # 31.01.2024, 1/31/24
+    rf"\d\d?[-. ]*{_MONTH}[-., ]*(\d\d){{1,2}}",  # 31-Jan-24, 31jan2024
+    rf"{_MONTH}\.? \d\d?,? \d{{4}}",  # January 31, 2024
+)
+DATE_LIKE = re.compile(rf"({'|'.join(_DAYS)})([T, ]+\d\d?:\d\d.*)?|\d\d?:\d\d:\d\d", re.IGNORECASE)
 MOST_NAMED = 12
 
 
@@ -64,10 +72,21 @@ def check_complete(frame: pd.DataFrame) -> None:
 
 
 def check_not_numbers(text: pd.Series) -> None:
-    """Refuse text that is mostly numbers, which would silently become a category."""
+    """Refuse text that is mostly numbers or dates, which would silently become a category."""
     counts = text.value_counts()
-    like = counts.index.map(lambda level: bool(NUMBER_LIKE.fullmatch(level))).to_numpy(bool)
-    if 2 * counts[like].sum() >= len(text) or 2 * like.sum() > len(like):
+
+    def mostly(pattern: re.Pattern[str]) -> bool:
+        like = counts.index.map(lambda level: bool(pattern.fullmatch(level))).to_numpy(bool)
+        return 2 * counts[like].sum() >= len(text) or 2 * like.sum() > len(like)
+
+    if mostly(DATE_LIKE):
+        name = words([text.name])
+        raise TableError(
+            f"Column {text.name!r} holds dates or times, such as {counts.index[0]!r}.",
+            'Convert it to numbers, drop it, or use astype("category") for a level for each.',
+            f"Add --drop {name}, or --categorical {name} for a level for each.",
+        )
+    if mostly(NUMBER_LIKE):
         raise not_numbers(text, may_be_category=True)
 
 
