@@ -74,6 +74,7 @@ def read_table(
     """
     require_whole("skip", skip, 0)
     require_whole("skip_below", skip_below, 0)
+    encoding = None if encoding == "utf-8-sig" else encoding
     path = Path(file).expanduser()
     suffix, marks = path.suffix.lower(), {"decimal": decimal, "thousands": thousands}
     if suffix in UNREAD:
