@@ -62,6 +62,10 @@ class Data:
             fields["_designs"] = {}
         return replace(self, **fields)
 
+    def reweighted(self, weights: Floats) -> Self:
+        """A copy with other row weights, which is standardised afresh under them."""
+        return replace(self, weights=weights, _designs={})
+
     def take(self, columns: Indices) -> Self:
         """The data of some columns, for work that would waste time on the others."""
         return self.replace(

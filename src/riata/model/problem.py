@@ -40,6 +40,8 @@ class Problem:
     start: Estimate | None = None
     #: Sentences for the summary of any estimate of this problem.
     notes: tuple[str, ...] = ()
+    #: The optimality condition, as a share of the null model's mean absolute score. None is exact.
+    tolerance: float | None = None
 
     @classmethod
     def of(cls, data: Data, loss: Loss, penalty: Penalty, standardize: str = "classical") -> Self:
