@@ -27,6 +27,7 @@ TEXTS = {
     "tabs and decimal commas": lambda t: t.to_csv(sep="\t", decimal=",", index=False),
     "Excel UTF-8": lambda t: "\ufeff" + t.to_csv(index=False, lineterminator="\r\n"),
     "Excel's hint": lambda t: "sep=;\n" + t.to_csv(sep=";", index=False),
+    "a true minus": lambda t: t.to_csv(index=False).replace("-", "−"),
     "padded": lambda t: t.to_csv(index=False).replace(",", " , "),
     "empty margins": lambda t: "\n" + t.to_csv(index=False).replace("\n", ",,\n") + ",,,,,,\n",
     "trailing commas": lambda t: t.to_csv(index=False).replace("\n", ",\n").replace(",\n", "\n", 1),

@@ -120,6 +120,3 @@ def authored(value: Any, fixed: ModuleTest = is_library) -> FunctionType | None:
     if not isinstance(function, FunctionType) or fixed(function.__module__ or ""):
         return None
     return function
-
-
-ingredients = cache_key

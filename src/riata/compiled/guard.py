@@ -8,7 +8,7 @@ import os
 
 import numba
 
-OLDEST_TESTED, NEWEST_TESTED = (0, 61), (0, 68)
+OLDEST_TESTED, NEWEST_TESTED = (0, 60), (0, 68)
 
 USE_INTERNALS = (
     OLDEST_TESTED <= numba.version_info.short <= NEWEST_TESTED

@@ -7,8 +7,6 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from numba.core import event
 
-from riata.compiled.cache_keys import COMPILER_KEY
-from riata.compiled.disk_cache import cached as cached
 from riata.compiled.disk_cache import cached_by_content
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -66,7 +64,3 @@ def jit(function: Any = None, /, **options: Any) -> Any:
         return cast(Function, cached_by_content(numba.njit(**defaults | options)(function)))
 
     return decorate if function is None else decorate(function)
-
-
-def folder_stamp(filename: str) -> str:
-    return COMPILER_KEY

@@ -85,7 +85,7 @@ class Text:
                 name = header[j] if j < len(header) else ""
                 numerals.check_no_thousands(written[j], name, options["decimal"])
         # The parser holds each column apart, and each later step would visit them one by one.
-        return header, numerals.with_percentages(body.copy(), text, options["decimal"])
+        return header, numerals.with_typeset_numbers(body.copy(), text, options["decimal"])
 
     def _parsed(self, start: int, width: int, **options: Any) -> pd.DataFrame:
         with _lines(self.content, start - 1) as stream:  # pandas would skip records, not lines

@@ -74,8 +74,9 @@ def _descriptions(rows: Sequence[Row], missing: Sequence[str]) -> int:
     ]
 
     def describes(row: Row) -> bool:
-        cells = {row.cells[j].strip() for j in numeric if j < len(row.cells)} - set(missing)
-        return len(cells) >= 2 and not any(map(NUMBER_LIKE.fullmatch, cells))
+        cells = (row.cells[j].strip() for j in numeric if j < len(row.cells))
+        words = [cell for cell in cells if cell not in missing]
+        return len(words) >= 2 and not any(map(NUMBER_LIKE.fullmatch, words))
 
     return next(i for i, row in enumerate(rows) if i == MOST_DESCRIPTIONS or not describes(row))
 

@@ -65,18 +65,22 @@ def check_no_thousands(written: pd.Series, name: str, decimal: str) -> None:
         )
 
 
-def with_percentages(body: pd.DataFrame, text: Sequence[int], decimal: str) -> pd.DataFrame:
-    """The cells, with each column of percentages as shares: 51% is 0.51."""
-    percentage = rf"\s*[-+]?(\d+[{decimal}]?\d*|[{decimal}]\d+)\s*%\s*"
+def with_typeset_numbers(body: pd.DataFrame, text: Sequence[int], decimal: str) -> pd.DataFrame:
+    """The cells, with columns of percentages as shares, and those with a true minus as numbers."""
+    number = rf"\s*[-+−]?(\d+[{decimal}]?\d*|[{decimal}]\d+)\s*"
     for j, dtype in enumerate(body.dtypes.tolist()):
         if dtype.kind == "O" and j not in text:
             cells = body.iloc[:, j].dropna().unique()
-            if len(cells) and all(re.fullmatch(percentage, str(cell)) for cell in cells):
-                shares = {cell: _share(cell, decimal) for cell in cells}
-                body.isetitem(j, body.iloc[:, j].map(shares).astype(float))
+            marks = set("".join(map(str, cells))) & {"%", "−"}
+            pattern = re.compile(rf"{number}%\s*" if "%" in marks else number)
+            if marks and all(pattern.fullmatch(str(cell)) for cell in cells):
+                values = {cell: _value(str(cell), decimal) for cell in cells}
+                body.isetitem(j, body.iloc[:, j].map(values).astype(float))
     return body
 
 
-def _share(percentage: str, decimal: str) -> float:
-    """An exponent gives the nearest float, which a division by 100 may miss."""
-    return float(percentage.replace("%", "").strip().replace(decimal, ".") + "e-2")
+def _value(cell: str, decimal: str) -> float:
+    """An exponent gives the float nearest to a percentage, which a division by 100 may miss."""
+    return float(
+        "".join(cell.split()).translate({ord("%"): "e-2", ord("−"): "-", ord(decimal): "."})
+    )

@@ -10,7 +10,7 @@ import pandas as pd
 from riata.errors import unknown
 from riata.tables.faults import TableError
 from riata.tables.layout import SAMPLE_ROWS, Row
-from riata.tables.numerals import with_percentages
+from riata.tables.numerals import with_typeset_numbers
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Sheet:
         options["decimal"] = options["decimal"] or "."
         options |= {"skiprows": start - 1, "dtype": dict.fromkeys(text, object)}
         body = pd.read_excel(self.file, self.name, header=None, engine="openpyxl", **options)
-        return header, with_percentages(body, text, options["decimal"])
+        return header, with_typeset_numbers(body, text, options["decimal"])
 
 
 def _only_sheet(book: pd.ExcelFile, file: Path) -> str:

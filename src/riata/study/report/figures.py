@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter
 
@@ -21,7 +22,10 @@ COLOURS = (
     *("#332288", "#882255", "#999933", "#000000", "#888888"),
 )
 MARKERS = "osD^vPX<>*"
+#: This font has a box for every character, so that matplotlib can measure names in any script.
+FALLBACK_FONTS = {"Last Resort High-Efficiency"} & set(get_font_names())
 STYLE: dict[Any, Any] = {
+    "font.family": ["sans-serif", *FALLBACK_FONTS],
     "text.parse_math": False,
     "text.usetex": False,
     "font.size": 9,

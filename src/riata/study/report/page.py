@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import io
-import warnings
 from numbers import Integral, Real
 from pathlib import Path
 
@@ -46,9 +45,7 @@ def write(results: Results, file: Path) -> Path:
 def _image(figure: Figure) -> str:
     """The figure as the address of an SVG image, whose text the browser sets in any script."""
     content = io.BytesIO()
-    style = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "riata"})
-    with style, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "riata"}):
         figure.savefig(content, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
 
