@@ -12,6 +12,30 @@ class InputError(RiataError, ValueError):
     """The data or an argument cannot be used."""
 
 
+class TableError(InputError):
+    """A fault whose remedy differs between Python and the command line."""
+
+    def __init__(self, cause: str, python: str, command: str) -> None:
+        super().__init__(cause, python, command)
+        self.cause = cause
+        self.for_command_line = f"{cause} {command}"
+
+    def __str__(self) -> str:
+        return " ".join(self.args[:2])
+
+
+class MissingCellsError(TableError):
+    """Some cells have no value."""
+
+    def __init__(
+        self,
+        cause: str,
+        python: str = "Fill them in, or leave those rows out.",
+        command: str = "Add --drop-missing to leave those rows out.",
+    ) -> None:
+        super().__init__(cause, python, command)
+
+
 class PluginError(RiataError):
     """A plugin is broken, or clashes with another."""
 

@@ -41,5 +41,14 @@ def spread(values: Floats, weights: Floats | None = None) -> float:
 
 
 def effective_rows(weights: Floats) -> float:
-    """The sample size: the sum of the weights, but at least the number of rows with any."""
-    return max(float(weights.sum()), float(np.count_nonzero(weights)))
+    """The sample size: the sum of the weights, but at least Kish's, which no rescaling changes."""
+    return max(float(weights.sum()), kish_rows(weights))
+
+
+def kish_rows(weights: Floats) -> float:
+    """(Σw)²/Σw²: so many equal rows have a mean as precise as the weighted mean (Kish 1965)."""
+    largest = weights.max(initial=0.0)
+    if not largest:
+        return 0.0
+    relative = weights / largest
+    return float(relative.sum() ** 2 / (relative @ relative))

@@ -74,7 +74,7 @@ def test_the_options_that_errors_suggest_lead_to_a_fit(command, table):
     [
         (["fit", "absent.csv", "--target", "y"], "absent.csv: No such file"),
         ([*FIT, "--target", "Score"], "Did you mean 'score'"),
-        ([*FIT, "--target", "site"], "'site' has text"),
+        ([*FIT, "--target", "site"], "has 3 labels"),
         ([*FIT, "--drop", "weight"], "no column 'weight'"),
         ([*FIT, "--method", "laso"], "Did you mean lasso"),
         ([*FIT, "--loss", "quantile", "tau=high"], "tau"),
@@ -94,7 +94,7 @@ def test_text_that_leaves_with_an_incomplete_row_does_no_harm(command):
     clean = command(*FIT)[1]
     with open("t.csv", "a") as file:
         file.write("points,years,mg,,\n")
-    assert command(*FIT, "--drop-missing")[1] == clean
+    assert command(*FIT, "--drop-missing")[1] == f"{clean}Rows left out for missing cells (1): 61\n"
 
 
 def test_the_demo_shows_the_robust_fit_holding(command):

@@ -28,10 +28,13 @@ def test_the_default_finds_the_model_and_the_outliers(X, y):
 
 
 def test_parts_replace_those_of_the_method_or_of_the_plain_lasso():
-    assert compose(None, None) is riata.method("default")
-    assert compose(None, None, loss="huber") == riata.Method(loss=riata.loss("huber"))
-    assert compose("lad_lasso", None, selector="bic").loss == riata.method("lad_lasso").loss
-    unscaled = compose(None, False)
+    def composed(method=None, standardize=None, **parts):
+        return compose(method, standardize, None, [1, 2, 3], **parts)
+
+    assert composed() is riata.method("default")
+    assert composed(loss="huber") == riata.Method(loss=riata.loss("huber"))
+    assert composed("lad_lasso", selector="bic").loss == riata.method("lad_lasso").loss
+    unscaled = composed(standardize=False)
     assert (unscaled.loss, unscaled.standardize) == (riata.method("default").loss, "none")
 
 
@@ -147,7 +150,7 @@ def test_a_saved_fit_predicts_exactly(X, y, tmp_path, form):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": 0}, "not a riata"),
         ({"coef": {"x": 1}}, "damaged"),
         ({"coding": {"kind": "other", "count": 6}}, "damaged"),

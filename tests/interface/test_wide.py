@@ -9,7 +9,12 @@ import pytest
 
 import riata
 from riata.cli import main
-from riata.tables.formulas import evaluate
+from riata.tables.formulas.parsing import Terms
+
+
+def evaluate(formula, frame):
+    terms = Terms.of(formula, frame)
+    return terms.predictors(terms.table())
 
 
 def table(p, n=30):
@@ -30,7 +35,7 @@ def calls(work):
 def test_a_dot_equals_its_columns_written_out(rest, tmp_path):
     frame = table(9)
     written = " + ".join(frame.columns[:-1])
-    dot, listed = (evaluate(f"y ~ {terms}{rest}", frame)[0] for terms in (".", written))
+    dot, listed = (evaluate(f"y ~ {terms}{rest}", frame) for terms in (".", written))
     np.testing.assert_array_equal(dot.matrix, listed.matrix)
     for field in ("names", "columns", "sources"):
         assert getattr(dot.coding, field) == getattr(listed.coding, field)
@@ -41,8 +46,8 @@ def test_a_dot_equals_its_columns_written_out(rest, tmp_path):
 
 def test_a_column_named_1_is_never_lost_to_the_intercept():
     frame = pd.DataFrame(np.random.default_rng(0).random((9, 3))).assign(y=range(9))
-    assert evaluate("y ~ .", frame)[0].coding.columns == ["0", "1", "2"]
-    assert evaluate("`1` ~ .", frame)[0].coding.columns == ["0", "2", "y"]
+    assert evaluate("y ~ .", frame).coding.columns == ["0", "1", "2"]
+    assert evaluate("`1` ~ .", frame).coding.columns == ["0", "2", "y"]
     for formula in ("y ~ .^2", "y ~ `1` + `2`"):
         with pytest.raises(riata.InputError, match="column '1' for the intercept"):
             evaluate(formula, frame)
@@ -56,7 +61,7 @@ def test_a_column_named_like_a_term_is_refused():
 def test_a_formula_makes_few_calls_for_a_plain_column():
     def work(p):
         frame = table(p)
-        return calls(lambda: evaluate("y ~ . - x0 + log(x4)", frame)[0].coding.matrix(frame))
+        return calls(lambda: evaluate("y ~ . - x0 + log(x4)", frame).coding.matrix(frame))
 
     work(10)
     assert work(2010) - work(10) < 2000 * 20

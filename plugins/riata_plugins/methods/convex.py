@@ -1,4 +1,4 @@
-"""The lasso and the elastic net, their Huber and LAD forms, and all of those adaptive."""
+"""The lasso and the elastic net, their Huber, LAD and likelihood forms, and all adaptive."""
 
 import riata
 from riata import Method
@@ -51,6 +51,20 @@ PLAIN = [
         standardize="robust",
         summary="The lasso for a conditional quantile; set the loss's tau",
         source="Li and Zhu (2008)",
+    ),
+    *(
+        Method(
+            name=f"{model}_{penalty}",
+            loss=loss,
+            penalty=penalty,
+            summary=f"The {penalty.replace('_', ' ')} for {response}",
+            source="Friedman, Hastie and Tibshirani (2010)",
+        )
+        for model, loss, response in [
+            ("logistic", "binomial", "two classes, with the logit link"),
+            ("poisson", "poisson", "counts, with the log link"),
+        ]
+        for penalty in ("lasso", "elastic_net")
     ),
 ]
 

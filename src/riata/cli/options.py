@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from ast import literal_eval
 from collections.abc import Sequence
-from contextlib import suppress
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +54,10 @@ def read_file(
     """The table that the file options describe."""
     from riata.tables import read_table
 
+    if arguments.missing in (["impute"], ["drop"]):
+        raise InputError(
+            "--missing lists the marks of a missing cell. Did you mean --impute or --drop-missing?"
+        )
     options = {name: getattr(arguments, name) for name in READER_OPTIONS}
     return read_table(
         arguments.file, needed=needed, categorical=categorical, labels=arguments.labels, **options
@@ -62,45 +66,64 @@ def read_file(
 
 def complete_rows(table: pd.DataFrame, arguments: Namespace) -> pd.DataFrame:
     """The table, without its incomplete rows if the user has agreed to that."""
-    from riata.support.checks import places
     from riata.tables.faults import check_complete
 
     if not arguments.drop_missing:
         check_complete(table)
-    elif (incomplete := table.isna().any(axis=1).to_numpy()).all():
+        return table
+    incomplete = table.isna().any(axis=1).to_numpy()
+    if incomplete.all():
         worst = table.isna().sum().idxmax()
         raise InputError(f"Every row has a missing cell. Column {worst!r} has the most.")
-    elif incomplete.any():
-        rows = places("row", incomplete, table.index)
-        print(f"Left out {incomplete.sum()} rows with missing cells: {rows}.", file=sys.stderr)
-        return _numbers_if_possible(table[~incomplete])
-    return table
+    report_dropped(table.index[incomplete].tolist())
+    return numbers_if_possible(table)[~incomplete] if incomplete.any() else table
 
 
-def _numbers_if_possible(table: pd.DataFrame) -> pd.DataFrame:
-    """The only text in a column may have gone with the rows that were left out."""
+def report_dropped(rows: Sequence[Any]) -> None:
+    """Say on standard error which rows were left out."""
+    from riata.support.checks import listing
+
+    if rows:
+        named = f"row{'s' * (len(rows) > 1)} {listing(rows)}"
+        print(f"Left out {len(rows)} rows with missing cells: {named}.", file=sys.stderr)
+
+
+def numbers_if_possible(table: pd.DataFrame) -> pd.DataFrame:
+    """Convert the columns whose only text is in incomplete rows, which are about to be left out."""
     import pandas as pd
 
+    complete, table = table.notna().all(axis=1).to_numpy(), table.copy(deep=False)
     for j, dtype in enumerate(table.dtypes.tolist()):
-        if dtype.kind == "O" and dtype != "category":
-            with suppress(ValueError, TypeError):
-                table.isetitem(j, pd.to_numeric(table.iloc[:, j]))
+        if dtype.kind == "O" and dtype != "category" and complete.any():
+            numbers = pd.to_numeric(table.iloc[:, j], errors="coerce")
+            if numbers[complete].notna().all():
+                table.isetitem(j, numbers)
     return table
+
+
+def read_columns(arguments: Namespace, others: Sequence[str] = ()) -> pd.DataFrame:
+    """The response, the predictors and any ``others`` that the data options describe."""
+    target = arguments.target
+    if target in (*arguments.drop, *others, arguments.labels):
+        raise InputError(f"{target!r} is the target, so it cannot be dropped or used otherwise.")
+    table = read_file(arguments, [target, *arguments.drop, *others], arguments.categorical)
+    return table.drop(columns=[c for c in arguments.drop if c not in others], errors="ignore")
+
+
+def check_target(y: pd.Series) -> None:
+    """Name the stray text in a response of numbers."""
+    from riata.tables.faults import check_not_numbers
+    from riata.tables.frames import as_text
+
+    if y.dtype.kind == "O" and y.dtype != "category" and y.nunique() > 2:
+        check_not_numbers(as_text(y.dropna()))
 
 
 def read_data(arguments: Namespace) -> tuple[pd.DataFrame, pd.Series]:
     """The complete predictors and the response that the data options describe."""
-    import pandas as pd
-
-    from riata.tables.frames import as_numbers
-
-    target = arguments.target
-    if target in (*arguments.drop, *arguments.categorical, arguments.labels):
-        raise InputError(f"{target!r} is the target, so it cannot be dropped or used otherwise.")
-    table = read_file(arguments, [target, *arguments.drop], arguments.categorical)
-    table = complete_rows(table.drop(columns=arguments.drop, errors="ignore"), arguments)
-    y = pd.Series(as_numbers(table[[target]])[:, 0], table.index, name=target)
-    return table.drop(columns=target), y
+    table = complete_rows(read_columns(arguments), arguments)
+    check_target(table[arguments.target])
+    return table.drop(columns=arguments.target), table[arguments.target]
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
@@ -112,6 +135,13 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
             raise InputError(f"{file} is already an input or output here. Choose another name.")
         check_writable(file)
         taken.add(resolved)
+
+
+def parse_offset(word: str | None, table: pd.DataFrame) -> str | float | None:
+    """The name of a column or, if there is none of that name, the number that a word spells."""
+    if word is not None and word not in table and isinstance(number := parse_value(word), Real):
+        return float(number)
+    return word
 
 
 def parse_part(kind: str, name: str, *settings: str) -> Any:

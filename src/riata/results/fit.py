@@ -11,34 +11,24 @@ import numpy as np
 
 from riata.arrays import Floats, product
 from riata.errors import InputError
-from riata.model.estimate import Estimate
-from riata.model.method import Method
-from riata.model.parts import PARTS
+from riata.model.estimate import Estimate, HeldOut
 from riata.model.protocols import Loss
-from riata.results.outliers import scale_and_outliers
-from riata.results.summary import Record, Summary
-from riata.support.checks import Labels, per_row
+from riata.results.record import Record, Training
+from riata.results.summary import Summary
 from riata.support.files import FileName
 from riata.tables.coding import Coding
+from riata.tables.imputation import Imputation
+from riata.tables.offsets import OffsetRule, as_offset
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class Training:
-    """What a fit knows while it still has its data."""
-
-    method: Method
-    estimate: Estimate
-    rows: Labels
-    residuals: Floats
-
-
 @dataclass(eq=False, repr=False)
 class Fit:
-    """A sparse model in the units of the data.
+    """A sparse model in the units of the data, as ``riata.fit`` and ``riata.load`` return it.
 
+    It predicts g⁻¹(intercept + Σⱼ coefⱼ·xⱼ + offset), where g is the link of its ``family``.
     A saved or pickled fit keeps no training data: it predicts and summarises, but has no
     ``estimate``, ``residuals`` or ``plot``.
     """
@@ -50,17 +40,36 @@ class Fit:
     #: The loss, if predictions go through its inverse link.
     link: Loss | None = None
     has_offset: bool = False
+    #: What gives new rows their offset, unless it was fitted as one number for each row.
+    offset: OffsetRule | None = None
+    imputation: Imputation | None = None
     _training: Training | None = None
 
     @classmethod
-    def of(cls, method: Method, estimate: Estimate, coding: Coding, rows: Labels = None) -> Self:
+    def of(cls, training: Training) -> Self:
         """The fit that a method's estimate stands for."""
-        loss, data = estimate.problem.loss, estimate.problem.data
-        link = None if type(loss).mean is Loss.mean else loss
-        # X is the caller's and may change later, so the residuals cannot wait.
-        training = Training(method, estimate, rows, estimate.residuals())
-        has_offset = data.offset is not None
-        return cls(float(estimate.intercept), estimate.coef, coding, link, has_offset, training)
+        estimate, intake = training.estimate, training.intake
+        loss = estimate.problem.loss
+        return cls(
+            float(estimate.intercept),
+            estimate.coef,
+            intake.coding,
+            link=None if type(loss).mean is Loss.mean else loss,
+            has_offset=intake.data.offset is not None,
+            offset=intake.offset,
+            imputation=intake.imputation,
+            _training=training,
+        )
+
+    @property
+    def family(self) -> str:
+        """The kind of response, such as "gaussian", "binomial" or "poisson"."""
+        return self.record.family
+
+    @property
+    def classes(self) -> list[Hashable] | None:
+        """The two values of a binomial y. ``predict`` gives the probability of the second."""
+        return self.record.classes and list(self.record.classes)
 
     @property
     def coef(self) -> pd.Series:
@@ -75,6 +84,22 @@ class Fit:
         """The labels of the columns whose coefficient is not zero."""
         columns = self.coding.columns
         return [columns[j] for j in np.flatnonzero(self.values).tolist()]
+
+    @property
+    def signals(self) -> list[list[Hashable]]:
+        """Lists of labels, each of which holds a signal. ``selected`` are the lists of one.
+
+        Longer lists come from selectors that can tell that one of several alike columns matters,
+        but not which.
+        """
+        if self.record.signals is None:
+            return [[label] for label in self.selected]
+        return [list(signal) for signal in self.record.signals]
+
+    @property
+    def held_out(self) -> HeldOut | None:
+        """The score on held-out rows, beside the null model's, if the method held any out."""
+        return self.record.held_out
 
     @property
     def outliers(self) -> list[Hashable]:
@@ -112,32 +137,50 @@ class Fit:
     @cached_property
     def record(self) -> Record:
         """How the model was found."""
-        method, estimate, rows = self.training.method, self.estimate, self.training.rows
-        scale, outlying = scale_and_outliers(estimate, self.training.residuals)
-        positions: Any = np.flatnonzero(outlying)
-        return Record(
-            method=method.name,
-            parts={k: method.part(k).name for k in PARTS},
-            rows=int(np.count_nonzero(estimate.problem.data.weights)),
-            tuning=estimate.tuning,
-            scale=None if scale is None else float(scale),
-            outliers=(positions if rows is None else rows[positions]).tolist(),
-            notes=list(estimate.notes),
-        )
+        return Record.of(self.training)
 
     def predict(self, X: Any, offset: Any = None) -> Floats:
-        """The predicted response of each row. A frame's columns are matched by name."""
-        if self.has_offset and offset is None:
-            raise InputError("The model was fitted with an offset, so predict needs one too.")
-        eta = self.intercept + product(self.coding.matrix(X), self.values)
-        if offset is not None:
-            eta += per_row(offset, "offset", len(eta))
+        """The predicted mean response of each row: for two classes, the second's probability.
+
+        Args:
+            X: New rows. A frame's columns are matched by name, and only those of the selected
+                terms are needed. Missing cells are filled if the fit had ``missing="impute"``.
+            offset: In any form that ``riata.fit`` takes. It is needed only if the fit was given one
+                number for each row, and otherwise replaces the fit's own.
+
+        Raises:
+            InputError: If a needed column is absent, has a missing cell or has an unknown level.
+
+        Examples:
+            >>> import riata
+            >>> X, y = [[1.0], [2.0], [3.0], [4.0]], [3.0, 5.0, 7.0, 9.0]
+            >>> riata.fit(X, y, selector=riata.selector("fixed", lambda_=0)).predict([[10.0]])
+            array([21.])
+        """
+        eta = self.linear_predictor(X, offset)
         return eta if self.link is None else self.link.mean(eta)
 
+    def linear_predictor(self, X: Any, offset: Any = None) -> Floats:
+        """The prediction before the inverse link, such as the log odds. See ``predict``."""
+        offset = self.offset if offset is None else offset
+        if self.has_offset and offset is None:
+            raise InputError("The model was fitted with an offset, so predict needs one too.")
+        if self.imputation is None:
+            matrix = self.coding.matrix(X, self.values != 0)
+        else:
+            matrix = self.imputation.matrix(self.coding, X, self.values != 0)
+        eta = self.intercept + product(matrix, self.values)
+        return eta if offset is None else eta + as_offset(offset, X, len(eta))
+
     def summary(self) -> Summary:
-        """The method, the selected coefficients and the outliers, as text."""
-        terms = list(zip(self.selected, self.values[self.values != 0], strict=True))
-        return Summary.of(self.record, self.intercept, terms, len(self.values))
+        """The model as text, for a reader.
+
+        Terms are ranked by their effect "per SD": the coefficient times the standard deviation of
+        its column. Below them come the held-out score, the outlying rows, and how missing cells
+        and weights were read.
+        """
+        values = self.values[self.values != 0]
+        return Summary.of(self.record, self.intercept, self.selected, values, len(self.values))
 
     def plot(self, kind: str | None = None, ax: Any = None) -> Any:
         """Draw one of "path", "curve", "details" and "residuals", or a figure of all that apply."""

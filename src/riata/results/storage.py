@@ -1,6 +1,7 @@
 """Models as JSON. Loading one runs no code from the file."""
 
 import json
+import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,22 +12,30 @@ from riata.errors import InputError, RiataError
 from riata.model.protocols import Loss
 from riata.registry.discovery import resolve
 from riata.results.fit import Fit
-from riata.results.summary import Record
+from riata.results.record import Record
 from riata.support.files import FileName, atomic_path
 from riata.support.version import __version__
 from riata.tables import coding
+from riata.tables.imputation import Imputation
 
 FORMAT = "riata model"
-VERSION = 1
+VERSION = 2
 
 
 def to_json(value: Any) -> str:
-    """Readable JSON. Floats keep every digit, and labels that JSON lacks become text."""
-    return json.dumps(value, indent=1, ensure_ascii=False, default=_plain)
+    """Readable JSON. Floats keep every digit, and what JSON lacks, such as NaN, becomes text."""
+    return json.dumps(_plain(value), indent=1, ensure_ascii=False, allow_nan=False)
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_number or value is None else str(value)
 
 
 def save(fit: Fit, file: FileName) -> None:
@@ -36,34 +45,53 @@ def save(fit: Fit, file: FileName) -> None:
         "version": VERSION,
         "riata": __version__,
         "intercept": fit.intercept,
-        "coef": {str(name): value for name, value in fit.coef.items() if value},
+        "coef": dict(zip(fit.selected, fit.values[fit.values != 0], strict=True)),
         "link": fit.link and {"loss": fit.link.name, "parameters": fit.link.parameters},
         "has_offset": fit.has_offset,
+        "offset": fit.offset.to_json() if hasattr(fit.offset, "to_json") else fit.offset,  # type: ignore[union-attr]
         "record": asdict(fit.record),
         "coding": fit.coding.to_json(),
+        "imputation": fit.imputation and asdict(fit.imputation),
     }
     with atomic_path(file) as temporary:
         temporary.write_text(to_json(stored) + "\n", encoding="utf-8")
 
 
 def load(file: FileName) -> Fit:
-    """Read a model that ``Fit.save`` wrote."""
+    """Read a model that ``Fit.save`` wrote, with this or any earlier release.
+
+    Returns:
+        A fit that predicts and summarises as the saved one did. It has no training data.
+
+    Raises:
+        InputError: If the file is not a riata model, is damaged, or is from a later release.
+    """
     try:
         stored = json.loads(Path(file).expanduser().read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not a riata model: it is not JSON ({error}).") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise InputError(f"{file} is not a riata model. Write one with Fit.save or --save.")
-    if stored.get("version") != VERSION:
+    if stored.get("version") not in range(1, VERSION + 1):
         raise InputError(
-            f"{file} has format version {stored.get('version')}, and this riata reads {VERSION}."
+            f"{file} has format version {stored.get('version')}, and this riata reads up to "
+            f"{VERSION}."
         )
     try:
-        return _restored(stored)
+        return _restored(_from_version_1(stored) if stored["version"] == 1 else stored)
     except RiataError:
         raise
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         raise InputError(f"{file} is damaged ({type(error).__name__}: {error}).") from None
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had no families, offset rules or imputation, and held all levels as text."""
+    link = stored["link"]
+    stored["record"]["family"] = resolve("loss", link["loss"]).family if link else Loss.family
+    if stored["coding"]["kind"] == "formula":
+        stored["coding"] |= {"declared": {}, "ordered": []}
+    return stored | {"offset": None, "imputation": None}
 
 
 def _restored(stored: dict[str, Any]) -> Fit:
@@ -77,8 +105,10 @@ def _restored(stored: dict[str, Any]) -> Fit:
     link: Loss | None = None
     if stored["link"]:
         link = resolve("loss", stored["link"]["loss"], **stored["link"]["parameters"])
-    fit = Fit(intercept, values, coded, link, stored["has_offset"])
-    outliers = [coding.as_label(row) for row in stored["record"]["outliers"]]
-    fit.record = Record(**stored["record"] | {"outliers": outliers})
+    offset = stored["offset"]
+    offset = coding.from_json(**offset) if isinstance(offset, dict) else offset
+    imputation = stored["imputation"] and Imputation.from_json(len(values), **stored["imputation"])
+    fit = Fit(intercept, values, coded, link, stored["has_offset"], offset, imputation)
+    fit.record = Record.from_json(**stored["record"])
     fit.summary()  # a damaged record fails here, not when the model is used
     return fit

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from riata.arrays import Matrix
+from riata.arrays import Mask, Matrix
 from riata.errors import InputError
-from riata.support.checks import as_matrix
+from riata.support.checks import Labels, as_unchecked_matrix, check_cells, is_usable, row_labels
 
 
 class Coding(Protocol):
@@ -18,7 +18,7 @@ class Coding(Protocol):
 
     @property
     def names(self) -> Sequence[Hashable]:
-        """The columns that new rows must have. An array's model has none."""
+        """The user's columns that the matrix is made from. An array's model has none."""
 
     @property
     def columns(self) -> Sequence[Hashable]:
@@ -32,8 +32,19 @@ class Coding(Protocol):
     def levels(self) -> dict[str, list[str]]:
         """The levels of each of the user's columns that holds categories."""
 
-    def matrix(self, X: Any) -> Matrix:
-        """New rows, coded as the fitted ones were."""
+    @property
+    def declared(self) -> dict[str, list[Any]]:
+        """For columns of categories, the values that new rows may have, fitted or not."""
+
+    def inputs(self, needed: Mask) -> Sequence[Hashable]:
+        """Those of ``names`` that the needed columns of the matrix are made from."""
+
+    def matrix(self, X: Any, needed: Mask | None = None, gaps: bool = False) -> Matrix:
+        """New rows, coded as the fitted ones were.
+
+        Columns that are not ``needed`` are not read, and may come back holding anything. A missing
+        cell is refused unless ``gaps`` is set, and then what is made from it is NaN.
+        """
 
     def to_json(self) -> dict[str, Any]:
         """Plain data that ``from_json`` restores."""
@@ -56,16 +67,33 @@ class Positions:
     def levels(self) -> dict[str, list[str]]:
         return {}
 
-    def matrix(self, X: Any) -> Matrix:
-        matrix = as_matrix(X)
+    declared = levels
+
+    def inputs(self, needed: Mask) -> Sequence[Hashable]:
+        return ()
+
+    def matrix(self, X: Any, needed: Mask | None = None, gaps: bool = False) -> Matrix:
+        matrix = as_unchecked_matrix(X)
         if matrix.shape == (self.count, 1) and np.ndim(X) == 1:
             matrix = matrix.T  # a vector of p values is one row
         if matrix.shape[1] != self.count:
             raise InputError(f"X has {matrix.shape[1]} columns, but the model has {self.count}.")
+        if not is_usable(matrix):
+            read = np.arange(self.count) if needed is None else np.flatnonzero(needed)
+            check_block(matrix[:, read], row_labels(X), read.tolist(), gaps)
         return matrix
 
     def to_json(self) -> dict[str, Any]:
         return {"kind": "array", "count": self.count}
+
+
+def check_block(block: Matrix, rows: Labels, columns: Labels, gaps: bool) -> None:
+    """Refuse cells that are not finite. With ``gaps``, NaN stands for a missing cell and passes."""
+    if gaps:
+        block = block.copy()
+        cells = block if isinstance(block, np.ndarray) else block.data
+        cells[np.isnan(cells)] = 0
+    check_cells(block, rows, columns)
 
 
 def as_label(stored: Any) -> Any:
@@ -78,7 +106,7 @@ def from_json(kind: str, **stored: Any) -> Coding:
     from riata.tables.frames import FrameCoding
 
     if kind == "formula":
-        from riata.tables.formulas import FormulaCoding
+        from riata.tables.formulas.coding import FormulaCoding
 
         return FormulaCoding.from_json(**stored)
     readers: dict[str, Any] = {"frame": FrameCoding.from_json, "array": Positions}

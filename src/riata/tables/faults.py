@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from riata.arrays import BLOCK_CELLS
-from riata.errors import InputError
+from riata.errors import MissingCellsError
+from riata.errors import TableError as TableError
 from riata.support.checks import listing, places
 
 #: A number as people decorate it: "<0.05", "1,200", "12 %", "$5", "(3.1)".
@@ -25,17 +26,6 @@ DATE_LIKE = re.compile(rf"({'|'.join(_DAYS)})([T, ]+\d\d?:\d\d.*)?|\d\d?:\d\d:\d
 MOST_NAMED = 12
 
 
-class TableError(InputError):
-    """A fault whose remedy differs between Python and the command line."""
-
-    def __init__(self, cause: str, python: str, command: str) -> None:
-        super().__init__(cause, python, command)
-        self.for_command_line = f"{cause} {command}"
-
-    def __str__(self) -> str:
-        return " ".join(self.args[:2])
-
-
 def words(names: Iterable[Hashable]) -> str:
     """Names as they are typed in a shell."""
     return shlex.join(map(str, names))
@@ -48,6 +38,16 @@ def _has_gaps(block: pd.DataFrame) -> bool:
     return bool(np.any(pd.isna(block.to_numpy() if plain else block)))
 
 
+def check_not_empty(frame: pd.DataFrame) -> None:
+    """Refuse columns in which every cell is missing."""
+    if empty := frame.columns[frame.isna().to_numpy().all(axis=0)].tolist():
+        raise TableError(
+            f"Some columns have no values: {listing(map(repr, empty))}.",
+            "Fill them in, or drop them.",
+            f"Fill them in, or leave them out of a fit with --drop {words(empty)}.",
+        )
+
+
 def check_complete(frame: pd.DataFrame) -> None:
     """Refuse missing cells, by column and row."""
     step = 1 + BLOCK_CELLS // (1 + len(frame))  # so that no mask is as large as the table
@@ -55,19 +55,12 @@ def check_complete(frame: pd.DataFrame) -> None:
     if not any(map(_has_gaps, blocks)):
         return
     missing = frame.isna().to_numpy()
-    if empty := frame.columns[missing.all(axis=0)].tolist():
-        raise TableError(
-            f"Some columns have no values: {listing(map(repr, empty))}.",
-            "Fill them in, or drop them.",
-            f"Fill them in, or leave them out of a fit with --drop {words(empty)}.",
-        )
+    check_not_empty(frame)
     gaps = missing.any(axis=0).nonzero()[0]
     found = (f"{frame.columns[j]!r} ({places('row', missing[:, j], frame.index)})" for j in gaps)
-    raise TableError(
+    raise MissingCellsError(
         f"Cells are missing in {missing.any(axis=1).sum()} of {len(frame)} rows: "
-        f"{listing(found, len(gaps), MOST_NAMED)}.",
-        "Fill them in, or drop those rows with dropna().",
-        "Add --drop-missing to leave those rows out.",
+        f"{listing(found, len(gaps), MOST_NAMED)}."
     )
 
 

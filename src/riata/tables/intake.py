@@ -1,40 +1,119 @@
-"""From the user's arguments to checked ``Data``."""
+"""The one intake, from the user's arguments at any door to checked ``Data``."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from riata.arrays import Floats, Matrix
+from riata.arrays import Floats, Indices, Mask
 from riata.errors import InputError, unknown
 from riata.model.data import Data
-from riata.support.checks import Labels, as_floats, as_matrix, is_frame, per_row, refuse
+from riata.support.checks import (
+    Labels,
+    as_column,
+    as_unchecked_matrix,
+    is_missing,
+    refuse_missing,
+    row_labels,
+)
 from riata.tables.coding import Coding, Positions
+from riata.tables.columns import as_groups, per_column
+from riata.tables.imputation import Imputation
+from riata.tables.offsets import OffsetRule, as_offset, column_of, rule_of
+from riata.tables.predictors import Predictors as Predictors
+from riata.tables.predictors import as_predictors as as_predictors
+from riata.tables.predictors import is_labelled
+from riata.tables.response import Response, as_response
+from riata.tables.weights import MIN_ROWS, as_weights
 
-MIN_ROWS = 2
+DROP, IMPUTE = "drop", "impute"
 
 
-class Predictors(NamedTuple):
-    """X as finite numbers, how it was coded, and its row labels if it has any."""
+class Recipe(NamedTuple):
+    """Predictors that something other than their column types codes, such as a formula."""
 
-    matrix: Matrix
+    #: The whole frame, and those of its columns that the predictors are made from.
+    frame: Any
+    table: Any
+    #: A function of some rows of the table and of ``gaps``, like ``as_predictors``.
+    code: Callable[..., Predictors]
+
+
+@dataclass(frozen=True)
+class Intake:
+    """The checked arguments of a fit, and what predictions and the summary must know of them."""
+
+    #: Its y is ``response.values``, and its weights are as given.
+    data: Data
     coding: Coding
+    response: Response
+    #: The labels of the rows; their positions, if an array has lost some rows.
     rows: Labels = None
+    offset: OffsetRule | None = None
+    imputation: Imputation | None = None
+    #: The labels of the rows that were left out, and the number of cells filled, by column.
+    dropped: list[Hashable] = field(default_factory=list)
+    imputed: dict[str, int] = field(default_factory=dict)
+
+    def data_for(self, family: str) -> Data:
+        """The data, with y as the loss of a family reads it."""
+        values = self.response.coded(family).values
+        return self.data if values is self.data.y else self.data.replace(y=values)
 
 
-def as_predictors(X: Any, intercept: bool = True) -> Predictors:
-    """The predictors of an array, a sparse matrix or a data frame."""
-    if isinstance(X, Predictors):
-        return X
-    if is_frame(X) or hasattr(X, "to_frame"):
-        from riata.tables.frames import FrameCoding, as_pandas
-
-        frame = as_pandas(X)
-        coding = FrameCoding.of(frame, intercept)
-        return Predictors(coding.matrix(frame), coding, frame.index)
-    matrix = as_matrix(X)
-    return Predictors(matrix, Positions(matrix.shape[1]))
+def take_in(
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    offset: Any = None,
+    clusters: Any = None,
+    penalty_factor: Any = None,
+    lower: Any = None,
+    upper: Any = None,
+    column_groups: Any = None,
+    intercept: bool = True,
+    missing: str | None = None,
+) -> Intake:
+    """Check the arguments of a fit, which mean what they do in ``riata.fit``."""
+    if missing not in (None, DROP, IMPUTE):
+        raise unknown("value of missing:", missing, (DROP, IMPUTE))
+    given = {"y": y, "sample_weight": sample_weight, "offset": offset, "clusters": clusters}
+    table, code, rows, columns = _by_row(X, given, intercept)
+    dropped: list[Hashable] = []
+    if missing and (out := _incomplete(table, columns, missing)).any():
+        labels: Any = np.arange(len(out)) if rows is None else rows
+        rows, dropped = labels[~out], labels[out].tolist()
+        table, columns = table[~out], {name: column[~out] for name, column in columns.items()}
+    matrix, coding, _ = code(table, gaps=missing == IMPUTE)
+    n, p = matrix.shape
+    if n < MIN_ROWS or p == 0:
+        raise InputError(f"X is {n} by {p}. A fit needs at least {MIN_ROWS} rows and 1 column.")
+    response = as_response(columns["y"], n, rows)
+    weights = np.ones(n) if sample_weight is None else as_weights(columns["sample_weight"], n, rows)
+    imputation, imputed = None, {}
+    if missing == IMPUTE:
+        imputation, imputed = Imputation.of(matrix, weights), _gaps_by_source(matrix, coding)
+        matrix = imputation.filled(matrix) if imputed else matrix
+    data = Data(
+        matrix,
+        response.values,
+        weights=weights,
+        factors=per_column(penalty_factor, "penalty_factor", coding, default=1.0),
+        lower=per_column(lower, "lower", coding, default=-np.inf),
+        upper=per_column(upper, "upper", coding, default=np.inf),
+        offset=None if offset is None else as_offset(columns["offset"], None, n, rows),
+        intercept=bool(intercept),
+        columns=None if isinstance(coding, Positions) else coding.columns,
+        clusters=None if clusters is None else _as_clusters(columns["clusters"], weights, rows),
+        groups=as_groups(column_groups, coding),
+    )
+    return Intake(data, coding, response, rows, rule_of(offset), imputation, dropped, imputed)
 
 
 def as_data(
@@ -46,71 +125,105 @@ def as_data(
     upper: Any = None,
     offset: Any = None,
     intercept: bool = True,
+    *,
+    family: str = "gaussian",
+    **others: Any,
 ) -> Data:
-    """Check the arguments of a fit. A float32 or float64 array is not copied.
+    """Check the arguments of ``riata.fit``, and return the ``Data`` that methods work on.
 
-    ``penalty_factor``, ``lower`` and ``upper`` are each one number, one for each column, or a
-    mapping from column labels.
+    A float32 or float64 array is not copied, and the weights stay as given. With the family
+    "binomial", two classes become 0 and 1. ``others`` are ``clusters``, ``column_groups`` and
+    ``missing``.
+
+    Raises:
+        InputError: If an argument cannot be used. The message names its row or column.
+
+    Examples:
+        >>> as_data([[1.0], [2.0], [4.0]], ["no", "yes", "no"], family="binomial").y
+        array([0., 1., 0.])
     """
-    matrix, coding, rows = as_predictors(X, intercept)
-    n, p = matrix.shape
-    response = per_row(y, "y", n, rows)
-    if n < MIN_ROWS or p == 0:
-        raise InputError(f"X is {n} by {p}. A fit needs at least {MIN_ROWS} rows and 1 column.")
-    return Data(
-        matrix,
-        response,
-        weights=np.ones(n) if sample_weight is None else _weights(sample_weight, n, rows),
-        factors=_per_column(penalty_factor, "penalty_factor", coding, default=1.0),
-        lower=_per_column(lower, "lower", coding, default=-np.inf),
-        upper=_per_column(upper, "upper", coding, default=np.inf),
-        offset=None if offset is None else per_row(offset, "offset", n, rows),
-        intercept=bool(intercept),
-        columns=None if isinstance(coding, Positions) else coding.columns,
-    )
+    by_row = {"sample_weight": sample_weight, "offset": offset}
+    by_column = {"penalty_factor": penalty_factor, "lower": lower, "upper": upper}
+    return take_in(X, y, intercept=intercept, **by_row, **by_column, **others).data_for(family)
 
 
-def _weights(sample_weight: Any, n: int, rows: Labels) -> Floats:
-    weights = per_row(sample_weight, "sample_weight", n, rows)
-    refuse(weights < 0, "sample_weight is negative", "row", rows)
-    if (used := np.count_nonzero(weights)) < MIN_ROWS:
-        raise InputError(
-            f"sample_weight is zero in all but {used} of the rows. A fit needs at least {MIN_ROWS}."
-        )
-    return weights
+def _by_row(
+    X: Any, given: dict[str, Any], intercept: bool
+) -> tuple[Any, Callable[..., Predictors], Labels, dict[str, Any]]:
+    """X still to be coded, what codes it, the row labels, and each other argument as a column."""
+    if given["y"] is None:
+        raise InputError("y is needed to fit.")
+    named = {argument: name for argument, name in given.items() if isinstance(name, str)}
+    whole = X.frame if isinstance(X, Recipe) else X
+    given = given | {argument: column_of(whole, name, argument) for argument, name in named.items()}
+    table, code, rows = _uncoded(X, set(named.values()), intercept)
+    count = table.shape[0]
+    match rule_of(given["offset"]):
+        case float(number):
+            given["offset"] = np.full(count, number)
+        case rule if rule is not None and not isinstance(rule, str):
+            given["offset"] = rule.matrix(whole, gaps=True).sum(axis=1)
+    order = row_labels(given["y"]) if rows is None else rows
+    columns = {k: as_column(v, k, count, order) for k, v in given.items() if v is not None}
+    return table, code, rows, columns
 
 
-def _per_column(given: Any, name: str, coding: Coding, default: float) -> Floats:
-    """One number for each column of the matrix: zero, or of the default's sign."""
-    if given is None:
-        return np.full(len(coding.columns), default)
-    by_label = hasattr(given, "items")
-    values = _by_label(given, name, coding, default) if by_label else _in_order(given, name, coding)
-    refuse(np.isnan(values), f"{name} is NaN", "column", coding.columns)
-    wanted, found = ("more", "negative") if default > 0 else ("less", "positive")
-    fault = f"{name} must be 0 or {wanted}, but is {found}"
-    refuse(np.sign(default) * values < 0, fault, "column", coding.columns)
-    return values
+def _uncoded(
+    X: Any, taken: set[str], intercept: bool
+) -> tuple[Any, Callable[..., Predictors], Labels]:
+    if isinstance(X, Predictors):
+        return X.matrix, lambda matrix, gaps: X._replace(matrix=matrix), X.rows
+    if isinstance(X, Recipe):
+        return X.table, X.code, X.table.index
+    code = partial(as_predictors, intercept=intercept)
+    if not is_labelled(X):
+        return as_unchecked_matrix(X), code, None
+    from riata.tables.frames import as_pandas
+
+    frame = as_pandas(X)
+    if taken:
+        frame = frame.iloc[:, [str(name) not in taken for name in frame.columns.tolist()]]
+    return frame, code, frame.index
 
 
-def _by_label(given: Any, name: str, coding: Coding, default: float) -> Floats:
-    """A level's own value comes before that of its column."""
-    given = dict(given.items())
-    known = {*coding.columns, *coding.sources}
-    for label in given.keys() - known:
-        raise unknown(f"column in {name}:", label, map(str, known))
-    pairs = zip(coding.columns, coding.sources, strict=True)
-    values = [given.get(column, given.get(source, default)) for column, source in pairs]
-    return _in_order(values, name, coding)
+def _incomplete(table: Any, columns: dict[str, Any], missing: str) -> Mask:
+    """The rows to leave out. Only predictors are ever imputed."""
+    out = np.any([is_missing(column) for column in columns.values()], axis=0)
+    if is_labelled(table):
+        from riata.tables.faults import check_not_empty
+
+        check_not_empty(table if out.all() else table[~out])
+    if missing == DROP:
+        out |= np.asarray(_gaps(table).sum(axis=1)) > 0
+    if out.all():
+        raise InputError(f"Every row has a missing cell{_worst(table, columns)}.")
+    return out
 
 
-def _in_order(given: Any, name: str, coding: Coding) -> Floats:
-    values, p = as_floats(given, name).astype(float), len(coding.columns)
-    if values.ndim == 0:
-        return np.full(p, values)
-    if values.shape == (p,):
-        return values
-    position = {source: j for j, source in enumerate(dict.fromkeys(coding.sources))}
-    if values.shape != (len(position),):
-        raise InputError(f"X has {len(position)} columns, but {name} has the shape {values.shape}.")
-    return values[[position[source] for source in coding.sources]]
+def _worst(table: Any, columns: dict[str, Any]) -> str:
+    labels = table.columns.tolist() if is_labelled(table) else range(table.shape[1])
+    counts = zip(labels, np.asarray(_gaps(table).sum(axis=0)).tolist(), strict=True)
+    found = {f"column {label!r}": count for label, count in counts}
+    found |= {name: is_missing(column).sum() for name, column in columns.items()}
+    return f", and {max(found, key=found.__getitem__)} has the most"
+
+
+def _gaps(table: Any) -> Any:
+    """A matrix that is true where a frame, an array or a sparse matrix has no value."""
+    return table.isna() if is_labelled(table) else table != table
+
+
+def _gaps_by_source(matrix: Any, coding: Coding) -> dict[str, int]:
+    counts = zip(coding.sources, _gaps(matrix).sum(axis=0).tolist(), strict=True)
+    return dict(Counter({str(source): count for source, count in counts if count}).most_common())
+
+
+def _as_clusters(labels: Any, weights: Floats, rows: Labels) -> Indices:
+    """Clusters are numbered in the order of their labels, whatever that of the rows."""
+    import pandas as pd
+
+    refuse_missing(labels, "clusters", rows)
+    clusters = pd.factorize(labels, sort=True)[0]
+    if np.ptp(clusters[weights > 0]) == 0:
+        raise InputError("clusters needs at least two different labels.")
+    return clusters

@@ -3,7 +3,9 @@
 from argparse import Namespace
 from typing import Any
 
-from riata.cli.options import COLUMNS, add_data_options, check_outputs, parse_part, read_data
+from riata.cli import options
+from riata.cli.options import COLUMNS, add_data_options, check_outputs, parse_part
+from riata.errors import InputError
 from riata.model.parts import PARTS
 
 
@@ -23,9 +25,22 @@ def configure(subparsers: Any) -> None:
         metavar="NAME",
         help="a named method (with no parts: the robust default)",
     )
+    add(
+        "--family",
+        metavar="NAME",
+        help="gaussian, binomial or poisson (default: binomial if the target has two values)",
+    )
     for kind in PARTS:
         add(f"--{kind}", nargs="+", metavar=("NAME", "KEY=VALUE"), help=f"replace the {kind}")
     add("--weights", metavar="COL", help="the column of observation weights")
+    add(
+        "--weight-type",
+        choices=("counts", "relative"),
+        help="how to read the weights (default: counts if they are whole, and some are under 10)",
+    )
+    add("--offset", metavar="COL", help="the column, or the number, that is the offset")
+    add("--clusters", metavar="COL", help="the column that labels rows which belong together")
+    add("--impute", action="store_true", help="fill missing predictors from the other columns")
     add("--keep", **COLUMNS, help="columns that are not penalised")
     add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     add("--threads", type=int, metavar="N", help="the most threads to use")
@@ -39,27 +54,36 @@ def configure(subparsers: Any) -> None:
 
 def run(arguments: Namespace) -> None:
     import riata
-    from riata.api import compose
-    from riata.tables.frames import as_numbers, pick
+    from riata.tables.frames import pick
 
     _check_outputs(arguments)
+    if arguments.impute and arguments.drop_missing:
+        raise InputError("Give --impute or --drop-missing, not both.")
     parts = {k: parse_part(k, *words) for k in PARTS if (words := getattr(arguments, k))}
-    method = compose(arguments.method, None, **parts)
-    X, y = read_data(arguments)
-    weights = None
-    if arguments.weights is not None:
-        weights = as_numbers(pick(X, [arguments.weights]))
-        X = X.drop(columns=arguments.weights)
-    pick(X, arguments.keep)
+    method = arguments.method and parse_part("method", arguments.method)
+    table = options.read_columns(
+        arguments, list(filter(None, [arguments.weights, arguments.clusters]))
+    )
+    if arguments.drop_missing:
+        table = options.numbers_if_possible(table)
+    options.check_target(table[arguments.target])
+    pick(table, arguments.keep)
     fit = riata.fit(
-        X,
-        y,
+        table,
+        arguments.target,
         method,
-        sample_weight=weights,
+        family=arguments.family,
+        sample_weight=arguments.weights,
+        weight_type=arguments.weight_type,
+        offset=options.parse_offset(arguments.offset, table),
+        clusters=arguments.clusters,
+        missing="impute" if arguments.impute else "drop" if arguments.drop_missing else None,
         penalty_factor=dict.fromkeys(arguments.keep, 0.0) or None,
         random_state=arguments.seed,
         threads=arguments.threads,
+        **parts,
     )
+    options.report_dropped(fit.record.dropped)
     _write(fit, arguments)
     print(_as_json(fit) if arguments.json else fit.summary())
 
@@ -98,4 +122,8 @@ def _as_json(fit: Any) -> str:
     from riata.results.storage import to_json
 
     model = {"coef": fit.coef.to_dict(), "intercept": fit.intercept, "selected": fit.selected}
-    return to_json(model | asdict(fit.record))
+    facts = {
+        "signals": fit.signals,
+        "effects": dict(zip(fit.selected, fit.record.effects, strict=True)),
+    }
+    return to_json(model | asdict(fit.record) | facts)

@@ -8,7 +8,7 @@ from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.types import ASTNode, Token
 
 from riata.errors import InputError
-from riata.tables.expressions import Expression
+from riata.tables.formulas.expressions import Expression
 
 #: formulaic multiplies out every product, also those that then prove equal.
 MOST_PRODUCTS = 10**6

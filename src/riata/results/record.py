@@ -1,0 +1,158 @@
+"""What is kept of how a model was found."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from riata import stats
+from riata.arrays import BLOCK_CELLS, Floats, Indices, Mask, dense
+from riata.model.data import Data
+from riata.model.estimate import Estimate, HeldOut
+from riata.model.families import GAUSSIAN
+from riata.model.method import Method
+from riata.model.parts import PARTS
+from riata.results.outliers import scale_and_outliers
+from riata.support.checks import Labels
+from riata.tables.coding import as_label
+from riata.tables.intake import Intake
+
+#: Whole numbers that never fall below this are more likely amounts, such as prices, than counts.
+SMALL_COUNT = 20
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a fit knows while it still has its data."""
+
+    method: Method
+    estimate: Estimate
+    intake: Intake
+    #: How the weights were read, if there were any.
+    weight_type: str | None
+    residuals: Floats
+    #: The standard deviation of each selected column.
+    deviations: Floats
+
+    @classmethod
+    def of(cls, method: Method, estimate: Estimate, intake: Intake, weights: str | None) -> Self:
+        """X is the caller's and may change later, so what depends on it is computed now."""
+        deviations = _deviations(intake.data, np.flatnonzero(estimate.coef), estimate.outliers)
+        return cls(method, estimate, intake, weights, estimate.residuals(), deviations)
+
+    @property
+    def rows(self) -> Labels:
+        return self.intake.rows
+
+    def labels(self, rows: Mask) -> list[Hashable]:
+        """The labels of some rows."""
+        positions: Any = np.flatnonzero(rows)
+        return (positions if self.rows is None else self.rows[positions]).tolist()
+
+
+def _deviations(data: Data, columns: Indices, outliers: Mask | None) -> Floats:
+    """Weighted standard deviations of some columns, without the rows that were set aside."""
+    weights = data.weights if outliers is None or outliers.all() else data.weights * ~outliers
+    shares, variances = weights / weights.sum(), np.empty(len(columns))
+    if not isinstance(data.X, np.ndarray):
+        block = data.X[:, columns]
+        return np.sqrt(np.maximum(shares @ block.power(2) - (shares @ block) ** 2, 0))
+    step = 8 + BLOCK_CELLS // len(shares)
+    for start in range(0, len(columns), step):
+        block = dense(data.X[:, columns[start : start + step]])
+        block -= shares @ block
+        variances[start : start + step] = shares @ np.square(block, out=block)
+    return np.sqrt(variances)
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a model was found. It is saved with the model, so it holds no training values."""
+
+    method: str
+    parts: dict[str, str]
+    family: str
+    rows: int
+    tuning: dict[str, Any]
+    scale: float | None
+    outliers: list[Hashable]
+    notes: list[str]
+    #: The outlying rows again, by the reason for which they were set aside.
+    reasons: dict[str, list[Hashable]] = field(default_factory=dict)
+    classes: list[Hashable] | None = None
+    #: Each selected coefficient times the standard deviation of its column.
+    effects: list[float] | None = None
+    held_out: HeldOut | None = None
+    signals: list[list[Hashable]] | None = None
+    clusters: int | None = None
+    #: How the weights were read, and the number of rows that they stand for.
+    weight_type: str | None = None
+    sample_size: float | None = None
+    #: The rows that were left out for missing cells, and the cells that were filled, by column.
+    dropped: list[Hashable] = field(default_factory=list)
+    imputed: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, training: Training) -> Self:
+        """The record of a fresh fit."""
+        method, estimate, intake = training.method, training.estimate, training.intake
+        data, family, columns = intake.data, estimate.problem.loss.family, intake.coding.columns
+        scale, outlying = scale_and_outliers(estimate, training.residuals)
+        signals = estimate.signals and [[columns[j] for j in each] for each in estimate.signals]
+        used = data.weights > 0
+        return cls(
+            method=method.name,
+            parts={kind: method.part(kind).name for kind in PARTS},
+            family=family,
+            rows=int(used.sum()),
+            tuning=estimate.tuning,
+            scale=None if scale is None else float(scale),
+            outliers=training.labels(outlying),
+            notes=[*estimate.notes, *_suggestions(intake, family)],
+            reasons={why: training.labels(at) for why, at in estimate.reasons.items() if at.any()},
+            classes=intake.response.coded(family).classes,
+            effects=(estimate.coef[estimate.coef != 0] * training.deviations).tolist(),
+            held_out=estimate.held_out,
+            signals=signals,  # type: ignore[arg-type]
+            clusters=None if data.clusters is None else len(np.unique(data.clusters[used])),
+            weight_type=training.weight_type,
+            sample_size=training.weight_type and stats.effective_rows(data.weights),  # type: ignore[arg-type]
+            dropped=intake.dropped,
+            imputed=intake.imputed,
+        )
+
+    @classmethod
+    def from_json(cls, held_out: dict[str, Any] | None = None, **stored: Any) -> Self:
+        """The record whose fields these are, with its labels as they were."""
+
+        def labels(items: list[Any]) -> list[Hashable]:
+            return list(map(as_label, items))
+
+        stored |= {name: labels(stored.get(name, [])) for name in ("outliers", "dropped")}
+        stored["reasons"] = {why: labels(rows) for why, rows in stored.get("reasons", {}).items()}
+        if stored.get("signals"):
+            stored["signals"] = list(map(labels, stored["signals"]))
+        if held_out:
+            scores = float(held_out["model"]), float(held_out["null"])
+            stored["held_out"] = HeldOut(held_out["measure"], *scores)
+        return cls(**stored)
+
+
+def _suggestions(intake: Intake, family: str) -> Iterator[str]:
+    """Another family, if y looks like its kind of response."""
+    y = intake.response.values
+    if family != GAUSSIAN:
+        return
+    if intake.response.classes:
+        yield 'y has two values, but this fit is linear. family="binomial" fits probabilities.'
+    elif _may_be_counts(y):
+        yield 'y holds whole numbers, none negative. If they are counts, try family="poisson".'
+
+
+def _may_be_counts(y: Floats) -> bool:
+    """Unlike ratings from 1 up, counts include 0 or have a variance of at least their mean."""
+    small = 0 <= y.min() < min(SMALL_COUNT, y.max())
+    return bool(small and not (y % 1).any() and (y.min() == 0 or y.var() >= y.mean()))

@@ -1,0 +1,81 @@
+"""Finding out whether a likelihood has no maximum (Albert and Anderson 1984)."""
+
+import numpy as np
+
+from riata.arrays import Floats, Indices, Mask, dense
+from riata.model.estimate import Estimate
+from riata.support.checks import listing
+
+#: A solver stops only once every separated row is fitted far more closely than this.
+CLOSE = 1e-3
+#: A standardised gradient, margin or singular value below this is rounding error.
+ZERO = 1e-7
+
+
+def separation(estimate: Estimate) -> str | None:
+    """A sentence for the user, if some coefficients could grow for ever and fit ever better.
+
+    That is so just if a direction in the unpenalised coefficients moves some rows' η towards the
+    end of the range at which their y lies, such as a count of 0, and moves no row otherwise. A
+    linear program finds the direction, so a steep slope alone is never taken for separation.
+    """
+    loss, data = estimate.problem.loss, estimate.problem.data
+    if loss.residual or data.y.ndim > 1:
+        return None
+    with np.errstate(all="ignore"):
+        least, most = loss.mean(np.array([-np.inf, np.inf]))
+    used, residuals = data.weights > 0, estimate.residuals()
+    sides = ((data.y >= most) * 1.0 - (data.y <= least)) * (np.abs(residuals) < CLOSE)
+    if not sides[used].any():
+        return None
+    free = _unpenalised(estimate, residuals)
+    X = dense(data.X[:, free])[used]
+    if data.intercept:
+        X = np.column_stack([X - X.mean(axis=0), np.ones(len(X))])
+    sizes = np.abs(X).max(axis=0)
+    # A bound stops a coefficient from growing in its direction.
+    bounded = np.isfinite([data.upper[free], data.lower[free]])
+    axes = np.eye(len(free), X.shape[1])
+    limits = np.vstack([-axes[bounded[0]], axes[bounded[1]]])
+    found = _direction(X / np.where(sizes > 0, sizes, 1), sides[used], limits)
+    if found is None:
+        return None
+    moving, rows = found
+    names = [j if data.columns is None else data.columns[j] for j in free[moving[: len(free)]]]
+    culprits = (
+        f"the unpenalised {listing(map(repr, map(str, names)))}" if names else "the intercept"
+    )
+    return (
+        f"The likelihood has no maximum: {rows} rows are predicted perfectly by {culprits}. The "
+        "size of such a coefficient means nothing, since a larger one always fits better."
+    )
+
+
+def _unpenalised(estimate: Estimate, residuals: Floats) -> Indices:
+    """The selected columns on which no penalty pulls."""
+    data, support = estimate.problem.data, np.flatnonzero(estimate.coef)
+    if estimate.tuning.get("lambda") == 0:
+        return support
+    gradient = (data.weights * residuals / data.weights.sum()) @ data.X[:, support]
+    flat = np.abs(gradient) < ZERO * estimate.problem.design.scale[support]
+    return support[flat | (data.factors[support] == 0)]
+
+
+def _direction(X: Floats, sides: Floats, limits: Floats) -> tuple[Mask, int] | None:
+    """The coefficients that can run away, and the number of rows that they separate.
+
+    The direction d has Xd = 0 where ``sides`` is 0, sides·Xd ≥ 0 elsewhere, and limits·d ≥ 0.
+    """
+    from scipy.linalg import null_space
+    from scipy.optimize import linprog
+
+    fixed = X[sides == 0]
+    basis = null_space(np.linalg.qr(fixed, mode="r"), ZERO) if fixed.size else np.eye(X.shape[1])
+    if not basis.size:
+        return None
+    margins = (X * sides[:, None])[sides != 0] @ basis
+    constraints = -np.vstack([margins, limits @ basis])
+    best = linprog(-margins.sum(axis=0), constraints, np.zeros(len(constraints)), bounds=(-1, 1))
+    if not best.success or not (separated := int(np.sum(margins @ best.x > 10 * ZERO))):
+        return None
+    return np.abs(basis @ best.x) > 10 * ZERO, separated
