@@ -17,12 +17,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COL"}
-READER_OPTIONS = ("skip", "sheet", "separator", "decimal", "thousands", "encoding", "missing")
+READER_OPTIONS = (
+    "skip",
+    "skip_below",
+    "sheet",
+    "separator",
+    "decimal",
+    "thousands",
+    "encoding",
+    "missing",
+)
 
 
 def add_file_options(parser: ArgumentParser) -> None:
     """Add FILE and the options on how to read it, for ``read_file``."""
-    parser.add_argument("file", metavar="FILE", help="a CSV, TSV, xlsx, Parquet, .rds or SPSS file")
+    parser.add_argument("file", metavar="FILE", help="a text, xlsx, Parquet, R, SPSS or Stata file")
     add = parser.add_argument_group("reading the file").add_argument
     add("--labels", metavar="COL", help="the column that names the rows (default: count from 1)")
     add("--drop-missing", action="store_true", help="leave out rows with missing cells")
@@ -33,11 +42,12 @@ def add_file_options(parser: ArgumentParser) -> None:
         help="marks of a missing cell (default: NA, N/A, ...)",
     )
     add("--skip", type=int, default=0, metavar="N", help="lines above the header")
+    add("--skip-below", type=int, default=0, metavar="N", help="rows between header and data")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--separator", metavar="CHAR", help="what separates cells (default: from the file)")
     add("--decimal", metavar="CHAR", help="the decimal mark (default: from the file)")
     add("--thousands", metavar="CHAR", help="the thousands mark (default: none)")
-    add("--encoding", default="utf-8-sig", metavar="NAME", help="such as cp1252 (default: UTF-8)")
+    add("--encoding", metavar="NAME", help="such as cp1251 (default: from the file)")
 
 
 def add_data_options(parser: ArgumentParser) -> None:
@@ -59,6 +69,7 @@ def read_file(
             "--missing lists the marks of a missing cell. Did you mean --impute or --drop-missing?"
         )
     options = {name: getattr(arguments, name) for name in READER_OPTIONS}
+    options["response"] = getattr(arguments, "target", None)
     return read_table(
         arguments.file, needed=needed, categorical=categorical, labels=arguments.labels, **options
     )
