@@ -30,6 +30,7 @@ class _Estimator(BaseEstimator):
     """What the estimators share: the arguments of ``riata.fit``."""
 
     _usual_family = families.GAUSSIAN
+    intercept_: Any
 
     def __init__(
         self,

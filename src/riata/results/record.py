@@ -101,7 +101,7 @@ class Record:
         method, estimate, intake = training.method, training.estimate, training.intake
         data, family, columns = intake.data, estimate.problem.loss.family, intake.coding.columns
         scale, outlying = scale_and_outliers(estimate, training.residuals)
-        signals = estimate.signals and [[columns[j] for j in each] for each in estimate.signals]
+        signals = [[columns[j] for j in signal] for signal in estimate.signals or ()]
         used = data.weights > 0
         return cls(
             method=method.name,
@@ -116,10 +116,10 @@ class Record:
             classes=intake.response.coded(family).classes,
             effects=(estimate.coef[estimate.coef != 0] * training.deviations).tolist(),
             held_out=estimate.held_out,
-            signals=signals,  # type: ignore[arg-type]
+            signals=None if estimate.signals is None else signals,
             clusters=None if data.clusters is None else len(np.unique(data.clusters[used])),
             weight_type=training.weight_type,
-            sample_size=training.weight_type and stats.effective_rows(data.weights),  # type: ignore[arg-type]
+            sample_size=stats.effective_rows(data.weights) if training.weight_type else None,
             dropped=intake.dropped,
             imputed=intake.imputed,
         )

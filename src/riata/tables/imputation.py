@@ -42,11 +42,15 @@ class Imputation:
         """Learn from a matrix in which NaN marks the missing cells."""
         X, weights = dense(X)[weights > 0], weights[weights > 0]
         usual = np.column_stack([_is_usual(column, weights) for column in X.T])
-        cells = np.ma.masked_array(X, ~usual)
-        centre = np.ma.average(cells, 0, weights).filled(0.0)
-        scale = np.sqrt(np.ma.average((cells - centre) ** 2, 0, weights).filled(0.0))
-        low, high = cells.min(axis=0).filled(0.0), cells.max(axis=0).filled(0.0)
-        model = cls(centre, np.where(high > low, scale, 1.0), low, high, np.zeros((len(low), 0)))
+        shares = usual * weights[:, None]
+        shares /= np.where(usual.any(axis=0), shares.sum(axis=0), 1.0)
+        centre = np.sum(shares * X, axis=0, where=usual)
+        cells = np.where(usual, X, centre)
+        scale = np.sqrt(np.sum(shares * (cells - centre) ** 2, axis=0))
+        low, high = cells.min(axis=0), cells.max(axis=0)
+        varies = high - low > 1e-12 * np.abs(centre)
+        low, high = np.where(varies, [low, high], centre)
+        model = cls(centre, np.where(varies, scale, 1.0), low, high, np.zeros((len(low), 0)))
         for _ in range(ROUNDS):
             model = replace(model, loadings=_loadings(model._standardised(X, usual), weights))
         return model

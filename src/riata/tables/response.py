@@ -36,7 +36,9 @@ class Response(NamedTuple):
             if self.labelled:
                 return self
             pair = np.array(self.classes, dtype=float)
-            if pair.min() < 0 or pair.max() > 1 or not (pair % 1).any():  # or else they are proportions
+            if (
+                pair.min() < 0 or pair.max() > 1 or not (pair % 1).any()
+            ):  # or else they are proportions
                 return Response((self.values == pair[1]) * 1.0, self.classes)
         if self.labelled:
             raise self.refusal(family)

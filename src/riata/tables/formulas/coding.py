@@ -72,7 +72,7 @@ class FormulaCoding:
         matrix = self._with_plain(frame, plain, gaps)
         for group, missing, unfitted in self._groups(terms, frame):
             spec = self._structured.subset(group)
-            columns = [self._positions[label] for label in spec.column_names]
+            columns = np.array([self._positions[label] for label in spec.column_names], np.intp)
             matrix[np.ix_(missing, columns)] = np.nan
             if (rows := ~missing & ~unfitted).any():
                 read = names_in(group)

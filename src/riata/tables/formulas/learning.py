@@ -25,7 +25,6 @@ from riata.tables.formulas.expressions import (
 from riata.tables.frames import check_size
 
 
-
 def learn(
     side: Any, runs: dict[str, list[str]], frame: pd.DataFrame, gaps: bool = False
 ) -> tuple[Matrix, FormulaCoding]:

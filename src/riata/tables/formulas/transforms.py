@@ -54,7 +54,9 @@ def bs(
     **options: Any,
 ) -> Any:
     """formulaic's B-spline basis, with R's argument names. It goes on beyond the knots."""
-    defaults = {"extrapolation": "extend"} | ({"include_intercept": True} if intercept else {})
+    defaults: dict[str, Any] = {"extrapolation": "extend"}
+    if intercept:
+        defaults["include_intercept"] = True
     if boundary_knots is not None:
         defaults |= {"lower_bound": min(boundary_knots), "upper_bound": max(boundary_knots)}
         if "knots" not in _state:  # the inner knots come from the values within the boundary
