@@ -169,7 +169,7 @@ def reading_case(name, data, arguments):
             list(interpolated = as.matrix(coef(fit, s)), exact = as.matrix(exact),
                  relaxed = as.matrix(cbind(coef(fit, gamma = 0), coef(fit, s, gamma = 0.4))),
                  predictions = cbind(at("link"), at("response")))""",
-        python=readings,
+        python=partial(quietly, readings),
         tolerances=dict.fromkeys(["interpolated", "exact", "relaxed", "predictions"], 1e-8),
     )
 

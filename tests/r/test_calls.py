@@ -158,7 +158,7 @@ def test_bad_arguments_are_refused_by_name(name, arguments, message):
     ("options", "message"),
     [
         ({"newx": x}, "newoffset"),
-        ({"newx": x, "newoffset": [1, 2]}, "newoffset has 2"),
+        ({"newx": x, "newoffset": [1, 2]}, "offset has 2"),
         ({"newx": x[:, :3]}, "3 columns"),
         ({"s": 0.1, "exact": True}, "pass x= and y="),
         ({"gamma": 0.5}, "relax=True"),

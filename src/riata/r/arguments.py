@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from riata.arrays import Floats
+from riata.arrays import Floats, Indices
 from riata.errors import InputError
+from riata.support.checks import as_floats
 
 
-def refuse(function: str, unsupported: Mapping[str, Any]) -> None:
+def refuse(function: str, unsupported: Collection[str]) -> None:
     """Refuse, by name, the arguments that a call does not take."""
     if unsupported:
-        names = " or ".join(map(repr, unsupported))
+        names = " or ".join(map(repr, sorted(unsupported)))
         raise InputError(f"riata.r does not support {names} in {function}.")
 
 
@@ -52,10 +53,7 @@ def count(name: str, value: Any, low: int = 0, high: float = np.inf) -> int:
 
 def vector(name: str, values: Any) -> Floats:
     """One or more numbers."""
-    try:
-        given = np.array(values, dtype=float, ndmin=1)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be numeric, not {values!r}.") from None
+    given = np.array(as_floats(values, name), dtype=float, ndmin=1)
     if not 0 < given.size == max(given.shape) or np.isnan(given).any():
         raise InputError(f"{name} must be a number or a vector of numbers, none of them missing.")
     return given.ravel()
@@ -75,6 +73,15 @@ def per_column(name: str, values: Any, p: int, *, recycle: bool = False) -> Floa
     if len(given) != p and not (recycle and len(given) == 1):
         raise InputError(f"{name} has {len(given)} values, but there are {p} columns.")
     return given.repeat(p) if len(given) < p else given
+
+
+def positions(name: str, values: Any, length: int) -> Indices:
+    """Positions from 0, or a mask, of so many things. There may be none."""
+    if not np.size(values):
+        return np.empty(0, np.intp)
+    if np.asarray(values).dtype == bool:
+        return np.flatnonzero(per_column(name, values, length))
+    return np.array([count(name, each, 0, length - 1) for each in vector(name, values).tolist()])
 
 
 def accuracy(**settings: Any) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, xlogy
+from scipy.special import expit, rel_entr, xlogy
 
 from riata.arrays import Floats
 from riata.errors import InputError
@@ -26,7 +26,8 @@ class Measure(NamedTuple):
 
 
 def _binomial_deviance(y: Floats, eta: Floats, _: Floats) -> Floats:
-    return -2 * np.log(np.clip(expit((2 * y - 1) * eta), 1e-5, 1 - 1e-5))
+    mean = np.clip(expit(eta), 1e-5, 1 - 1e-5)
+    return 2 * (rel_entr(y, mean) + rel_entr(1 - y, 1 - mean))
 
 
 def _poisson_deviance(y: Floats, eta: Floats, _: Floats) -> Floats:
@@ -72,26 +73,3 @@ def measure_of(family: str, type_measure: str, rows_per_fold: float = np.inf) ->
         warnings.warn("Under 10 rows per fold are too few for 'auc'; using deviance.", stacklevel=3)
         name = "deviance"
     return MEASURES[family]["deviance" if name == "default" else name]
-
-
-def two_classes(y: Any) -> tuple[Floats, np.ndarray]:
-    """A binomial response as 0 and 1, and its two labels. The second is the event."""
-    if isinstance(y, np.ndarray) and y.dtype.kind in "biuf" and y.ndim == 1:
-        values = np.unique(y)
-        if len(values) == 2 and np.isfinite(values).all():  # the usual case needs no pandas
-            return (y == values[1]).astype(float), values
-    import pandas as pd
-
-    if np.ndim(y) == 2:
-        if np.shape(y)[1] != 1:
-            raise InputError("A matrix of counts is not supported as y. Use labels and weights.")
-        y = np.asarray(y)[:, 0]
-    labels = pd.Series(y)
-    factor = pd.Categorical(labels).remove_unused_categories()
-    if len(factor.categories) != 2:
-        raise InputError(f"family='binomial' needs 2 classes in y, not {len(factor.categories)}.")
-    classes = factor.categories.tolist()
-    if labels.dtype != "category" and all(isinstance(label, str) for label in classes):
-        classes.sort(key=lambda label: (label.casefold(), label.swapcase()))  # R's order of levels
-    codes = factor.reorder_categories(classes).codes
-    return np.where(codes < 0, np.nan, codes), np.array(classes)

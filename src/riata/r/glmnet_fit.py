@@ -13,10 +13,11 @@ from riata.errors import InputError
 from riata.model import lookup
 from riata.model.path import Path
 from riata.r import arguments as check
-from riata.r import grids
+from riata.r import reading
 from riata.r.glmnet_families import LOSSES
-from riata.r.glmnet_input import Labels, Setup, set_up
+from riata.r.glmnet_input import Setup, set_up
 from riata.r.glmnet_path import Sample, blend, refitted
+from riata.r.inputs import Labels
 from riata.r.printing import table
 from riata.support.parallel import using_threads
 
@@ -76,6 +77,8 @@ class GlmnetFit:
     #: Whether the model has an offset.
     offset: bool
     labels: Labels
+    #: The penalty factors.
+    factors: Floats
     #: The unpenalised refits, with ``relax=True``.
     relaxed: GlmnetFit | None = None
     #: The arguments other than x and y, for ``exact=True``.
@@ -101,6 +104,7 @@ class GlmnetFit:
             nobs=sample.rows,
             offset=data.offset is not None,
             labels=labels,
+            factors=data.factors,
             **fields,
         )
 
@@ -155,21 +159,20 @@ class GlmnetFit:
     ) -> Any:
         """The "link", "response", "class", "coefficients" or "nonzero" positions at the λs in s.
 
-        Between the path's points the models are interpolated. ``exact=True`` solves them instead,
-        and needs ``x=`` and ``y=`` again. ``gamma`` blends in the refits of ``relax=True``.
+        Between the path's points the models are interpolated, and beyond them the last one is used,
+        with a warning. ``exact=True`` solves them instead, and needs ``x=`` and ``y=`` again.
+        ``gamma`` blends in the refits of ``relax=True``.
         """
         kinds = ["link", "response", "coefficients", "nonzero"]
         type = check.choice("type", type, kinds + ["class"] * (self.family == "binomial"))
         path = self._at(s, exact, gamma, refit)
         if type == "coefficients":
-            return grids.per_lambda(np.vstack([path.intercept, path.coef]), s)
+            return reading.coefficients(path, s)
         if type == "nonzero":
-            positions = [path.support[values != 0] for values in path.values]
-            return positions if s is None or np.ndim(s) else positions[0]
-        eta = grids.linear_predictor(path, self.labels.coding, newx, "newx")
-        eta = grids.per_lambda(eta + self._offset(newoffset, len(eta)), s)
-        if type == "class" and self.classnames is not None:
-            return self.classnames[(eta > 0).astype(np.intp)]
+            return reading.nonzero(path, s)
+        eta = reading.per_lambda(self.labels.linear_predictor(path, newx, "newx", newoffset), s)
+        if type == "class":
+            return self.labels.classes_at((eta > 0).astype(np.intp))
         return lookup.loss(LOSSES[self.family]).mean(eta) if type == "response" else eta
 
     def plot(self, ax: Any = None, gamma: float = 1.0) -> Any:
@@ -189,16 +192,8 @@ class GlmnetFit:
         if check.number("gamma", gamma, 0, 1) < 1 and fit.relaxed is None:
             raise InputError("gamma needs a model that was fitted with relax=True.")
         path = blend(fit.path, fit.relaxed.path if fit.relaxed else None, gamma)
-        return path if lambdas is None else grids.interpolate(path, lambdas)
-
-    def _offset(self, newoffset: Any, rows: int) -> Floats | float:
-        if self.offset == (newoffset is None):
-            raise InputError("newoffset must be given if, and only if, the model has an offset.")
-        if newoffset is None:
-            return 0.0
-        if len(offset := check.vector("newoffset", newoffset)) not in (1, rows):
-            raise InputError(f"newoffset has {len(offset)} values, but newx has {rows} rows.")
-        return offset[:, None]
+        remedy = "To solve it, pass exact=True with x= and y=."
+        return path if s is None else reading.read_at(path, s, "s", fit.factors, remedy)
 
     def __repr__(self) -> str:
         columns = {"Df": self.df, "%Dev": np.round(100 * self.dev_ratio, 2)}

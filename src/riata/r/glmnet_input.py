@@ -11,19 +11,11 @@ from riata.arrays import Floats
 from riata.errors import InputError
 from riata.model.data import Data
 from riata.r import arguments as check
-from riata.r.glmnet_families import LOSSES, two_classes
+from riata.r import inputs
+from riata.r.glmnet_families import LOSSES
 from riata.r.glmnet_path import Net, Sample, Stops
+from riata.r.inputs import Labels
 from riata.registry.named import MOST_COUNT
-from riata.tables.coding import Coding
-from riata.tables.intake import as_data, as_predictors
-
-
-class Labels(NamedTuple):
-    """What a prediction must know of the user's x and y."""
-
-    coding: Coding
-    #: The two values of a binomial y.
-    classes: np.ndarray | None
 
 
 class Setup(NamedTuple):
@@ -43,7 +35,7 @@ def set_up(x: Any, y: Any, call: Mapping[str, Any]) -> Setup:
         family,
         call["lower_limits"],
         call["upper_limits"],
-        sample_weight=call["weights"],
+        weights=call["weights"],
         offset=call["offset"],
         intercept=bool(call["intercept"]),
     )
@@ -70,9 +62,8 @@ def read(
     x: Any, y: Any, family: str, lower: Any, upper: Any, intercept: bool = True, **given: Any
 ) -> tuple[Data, Labels]:
     """The data with its limits."""
-    y, classes = two_classes(y) if family == "binomial" else (y, None)
-    predictors = as_predictors(x, intercept)
-    data = as_data(predictors, y, intercept=intercept, **given)
+    reader = inputs.two_classes if family == "binomial" else inputs.numbers
+    data, labels = reader(x, y, intercept=intercept, **given)
     if lower is not None or upper is not None:
         p = len(data.factors)
         low = (
@@ -88,7 +79,7 @@ def read(
         if low.max() > 0 or high.min() < 0:
             raise InputError("lower_limits must be at most 0, and upper_limits at least 0.")
         data = data.replace(lower=low, upper=high)
-    return data, Labels(predictors.coding, classes)
+    return data, labels
 
 
 def check_sample(sample: Sample) -> None:
@@ -113,11 +104,8 @@ def normalised(factors: Any, exclude: Any, p: int, name: str = "penalty_factor")
     given = np.ones(p) if factors is None else np.maximum(check.per_column(name, factors, p), 0.0)
     if callable(exclude):
         raise InputError("A function is not supported as exclude. Pass column positions.")
-    if exclude is not None and np.size(exclude):
-        if np.asarray(exclude).dtype == bool:
-            exclude = np.flatnonzero(check.per_column("exclude", exclude, p))
-        for position in np.ravel(exclude).tolist():
-            given[check.count("exclude", position, 0, p - 1)] = np.inf
+    if exclude is not None:
+        given[check.positions("exclude", exclude, p)] = np.inf
     if not given.any():
         raise InputError(f"{name} must have a positive entry.")
     return given / np.where(np.isinf(given), 1.0, given).mean()

@@ -14,13 +14,11 @@ from riata.model.data import Data
 from riata.model.path import Path
 from riata.model.problem import Problem
 from riata.r import arguments as check
-from riata.r import grids
+from riata.r import inputs, reading
 from riata.r.hqreg_path import Hq
 from riata.r.printing import table
 from riata.registry.named import MOST_COUNT
 from riata.support.parallel import using_threads
-from riata.tables.coding import Coding
-from riata.tables.intake import as_data, as_predictors
 
 
 def hqreg(
@@ -69,8 +67,9 @@ def fitted(function: str, X: Any, y: Any, arguments: Mapping[str, Any]) -> tuple
     known = {*DEFAULTS, "intercept"} - {"preprocess" if raw else "intercept"}
     check.refuse(function, {name: None for name in arguments if name not in known})
     call = DEFAULTS | {"intercept": True} | dict(arguments)
-    predictors = as_predictors(X, intercept := bool(call["intercept"]))
-    data = as_data(predictors, y, penalty_factor=call["penalty_factor"], intercept=intercept)
+    data, labels = inputs.numbers(
+        X, y, penalty_factor=call["penalty_factor"], intercept=bool(call["intercept"])
+    )
     check.accuracy(eps=call["eps"], max_iter=call["max_iter"])
     check.choice("screen", call["screen"], ["ASR", "SR", "none"])
     method = check.choice("method", call["method"], ["huber", "quantile", "ls"])
@@ -90,7 +89,7 @@ def fitted(function: str, X: Any, y: Any, arguments: Mapping[str, Any]) -> tuple
         problem = settings.problem(data)
         path = settings.path(problem, lambdas)
     plain = data.replace(X=data.X)  # without the engine's working memory
-    return HqregFit(path, settings, plain, predictors.coding), problem
+    return HqregFit(path, settings, plain, labels), problem
 
 
 def _gamma(given: Any, y: Floats, method: str) -> float:
@@ -110,7 +109,7 @@ class HqregFit:
     settings: Hq
     #: Kept for ``exact=True``.
     data: Data
-    coding: Coding
+    labels: inputs.Labels
 
     @property
     def lambda_(self) -> Floats:
@@ -176,11 +175,10 @@ class HqregFit:
         asked = s if lambda_ is None else lambda_
         path = self.path if asked is None else self._at(check.numbers("lambda_", asked), exact)
         if type == "response":
-            return grids.per_lambda(grids.linear_predictor(path, self.coding, X, "X"), asked)
+            return reading.per_lambda(self.labels.linear_predictor(path, X, "X"), asked)
         if type == "nvars":
-            return grids.per_lambda(path.sizes, asked)
-        rows = [path.intercept, path.coef] if self.data.intercept else [path.coef]
-        return grids.per_lambda(np.vstack(rows), asked)
+            return reading.per_lambda(path.sizes, asked)
+        return reading.coefficients(path, asked, self.data.intercept)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each coefficient against λ."""
@@ -193,7 +191,8 @@ class HqregFit:
             problem = self.settings.problem(self.data.replace(X=self.data.X))
             with using_threads():
                 path = replace(self.settings, dfmax=None).path(problem, merged)
-        return grids.interpolate(path, lambdas)
+        remedy = "To solve it, pass exact=True."
+        return reading.read_at(path, lambdas, "lambda_", self.data.factors, remedy)
 
     def __repr__(self) -> str:
         return table(f"hqreg, {self.method} loss", {"Df": self.path.sizes, "Lambda": self.lambda_})

@@ -99,11 +99,10 @@ class Stream:
         return self._each(variates.binomial, n, sizes, _within(prob, n, "prob", 1)).astype(int)
 
     def rmultinom(self, n: int, size: int, prob: ArrayLike) -> Indices:
-        """n ways to deal ``size`` items into classes: a row for each class, a column for each way."""
+        """n ways to deal ``size`` items into classes: a row a class, and a column a way."""
         chances, size = _chances(prob), _count(size, "size")
-        shares = np.cumsum(chances[::-1], dtype=np.longdouble)[
-            ::-1
-        ]  # of each class and those after it
+        # Of each class and those after it. R sums in extended precision too.
+        shares = np.cumsum(chances[::-1], dtype=np.longdouble)[::-1]
         given_the_rest = np.divide(chances, shares, out=np.zeros_like(shares), where=shares > 0)
         counts = np.zeros((len(chances), _count(n, "n")), dtype=int)
         for way in counts.T:
