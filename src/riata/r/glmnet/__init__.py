@@ -1,0 +1,1 @@
+"""glmnet: elastic-net paths of generalised linear models."""
