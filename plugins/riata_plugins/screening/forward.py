@@ -1,0 +1,103 @@
+"""The forward search: fit the rows inside, let in each row that belongs with them, and repeat."""
+
+import numpy as np
+
+import riata
+from riata import stats
+from riata.arrays import Floats, Mask
+from riata_plugins.scales.floors import least_scale
+from riata_plugins.screening.predictions import Prediction
+from riata_plugins.screening.tails import continuing, limit_for, root_mean_square, with_tails
+
+FEWEST_ROWS = 5
+ROUNDS = 10
+#: A remote row could outweigh all the others, so it must agree with them to this many errors.
+REMOTE_LIMIT = 3.0
+#: Remote rows stay if fitting them too raises the others' squared error by at most this share,
+#: plus the k/n that estimating k coefficients costs anyway.
+HARM = 0.05
+#: Rows this many errors out are not even tried in a fit, where they would cost it precision.
+WILD = 1e3
+
+
+def misfits(
+    data: riata.Data, loss: riata.Loss, counts: Floats, suspects: Mask, remote: Mask
+) -> Mask:
+    """The suspects, and the rows that are remote in X, that the search does not reach."""
+    inside, near = ~suspects & ~remote & (counts > 0), counts * ~remote
+    if not counts @ ~inside or counts @ inside < FEWEST_ROWS:
+        return np.zeros(len(counts), bool)
+    floor = least_scale(data.response, counts) if loss.residual else 1.0
+    fit = Prediction.of(data, loss, counts * inside, floor)
+    # The rows whose y is unremarkable by itself, whatever the model says.
+    plausible = continuing(data.y - stats.median(data.y, counts * inside), counts, inside)
+    for _ in range(ROUNDS):
+        grown = inside | with_tails(fit.errors, near, inside, floor, fit.inflation) & (near > 0)
+        sizes = np.abs(fit.errors) * np.where(inside, fit.inflation, 1.0)
+        grown |= plausible & continuing(sizes, near * (plausible | grown), grown)
+        if np.array_equal(grown, inside):
+            grown = inside | _accommodated(fit, near * ~inside, plausible)
+        if np.array_equal(grown, inside):
+            natives = _subpopulation(fit, counts * (near == 0))
+            if not natives.any():
+                return ~(inside | _following(fit, counts * (near == 0)))
+            grown, near = inside | natives, counts * ((near > 0) | plausible)
+        inside = grown
+        if not counts @ ~inside:
+            break
+        fit = fit.on(counts * inside)
+    return ~inside
+
+
+def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
+    """Those of the rows outside that fit once they are fitted too.
+
+    Rows at the edge of a curved relation, or with a rare level, look wrong only because the fit
+    extrapolates. Taking them in then costs little squared error, which gross errors always do.
+    """
+    rows, limit = fit.counts.sum(), limit_for(fit.counts.sum() + outside.sum())
+    outside = outside * (np.abs(fit.errors) < WILD * fit.scale)
+    for added in _trials(outside, outside * plausible):
+        joint = fit.on(fit.counts + added)
+        cost = (rows + added.sum()) * joint.scale**2 - rows * fit.scale**2
+        if cost <= added.sum() * (limit * fit.scale) ** 2:
+            return (added > 0) & (np.abs(joint.errors) <= limit * joint.scale)
+    return np.zeros(len(outside), bool)
+
+
+def _subpopulation(fit: Prediction, remote: Floats) -> Mask:
+    """The remote rows with a usual y that the fit predicts, provided that most of them are such."""
+    y = fit.data.y
+    fitted = y[fit.counts > 0]
+    agree = _agreeing(fit, (remote > 0) & (fitted.min() <= y) & (y <= fitted.max()))
+    return agree & (remote @ agree > remote.sum() / 2)
+
+
+def _following(fit: Prediction, remote: Floats) -> Mask:
+    """The remote rows that carry the fitted relation on, and do the other rows no harm."""
+    data, agree = fit.data, _agreeing(fit, remote > 0)
+    centre = np.average(data.y, weights=fit.counts)
+    onward = np.sign(data.y - centre) == np.sign(fit.loss.mean(fit.eta) - centre)
+    onward &= np.abs(fit.errors) < WILD * fit.scale
+    allowed = HARM + (fit.size + 1) / fit.counts.sum()
+    for added in _trials(remote * (agree | onward), remote * agree):
+        joint = fit.on(fit.counts + added)
+        error = joint.inflation * root_mean_square(joint.errors, fit.counts)
+        if (error / fit.scale) ** 2 <= 1 + allowed:
+            close = np.abs(joint.errors) <= 2 * limit_for(fit.counts.sum()) * joint.scale
+            return (added > 0) & (agree | close)
+    return np.zeros(len(remote), bool)
+
+
+def _agreeing(fit: Prediction, rows: Mask) -> Mask:
+    agree = rows.copy()
+    if rows.any():
+        agree[rows] = np.abs(fit.studentised(rows)) <= REMOTE_LIMIT * fit.scale
+    return agree
+
+
+def _trials(more: Floats, fewer: Floats) -> list[Floats]:
+    """Some rows to add, and then a part of them, unless that is nothing new."""
+    if not more.any():
+        return []
+    return [more, fewer] if 0 < fewer.sum() < more.sum() else [more]

@@ -1,0 +1,39 @@
+"""Wrong labels that matter. An odd label at an ordinary x is only chance, and does little harm."""
+
+import numpy as np
+
+import riata
+from riata.arrays import Floats, Mask
+from riata_plugins.screening.predictions import Prediction
+from riata_plugins.screening.tails import limit_for
+
+ROUNDS = 3
+
+
+def mislabelled(
+    data: riata.Data, loss: riata.Loss, counts: Floats, suspects: Mask, remote: Mask
+) -> Mask:
+    """Those of the suspects, which are unusual in X, whose label the other rows contradict."""
+    aside = suspects & (counts > 0)
+    if not aside.any() or len(np.unique(data.y[~aside & (counts > 0)])) < 2:
+        return np.zeros(len(counts), bool)
+    for _ in range(ROUNDS):
+        fit = Prediction.of(data, loss, counts * ~aside, 1.0)
+        before = aside
+        aside = aside & (
+            (np.abs(fit.errors) > limit_for(counts.sum())) | _worse_than_null(fit, remote * counts)
+        )
+        if not aside.any() or np.array_equal(aside, before):
+            break
+    return aside
+
+
+def _worse_than_null(fit: Prediction, remote: Floats) -> Mask:
+    """The remote rows that the null model predicts better, if it does so for them all together.
+
+    One label says little, but a cluster of them says much.
+    """
+    y = fit.data.y
+    rate = np.average(y, weights=fit.counts)
+    excess = fit.errors**2 / 2 + y * np.log(rate) + (1 - y) * np.log1p(-rate)
+    return (remote > 0) & (excess > 0) & (remote @ excess > 0)

@@ -1,0 +1,58 @@
+"""Rows that stand apart from the others in X."""
+
+import numpy as np
+
+import riata
+from riata import stats
+from riata.arrays import BLOCK_CELLS, Floats, Indices, Mask
+from riata_plugins.screening.tails import root_mean_square
+
+#: A row is remote if its distance is this many standard deviations above the mean distance, or if
+#: it is this many out in the average column. The second catches rows that move along collinear
+#: columns, whose distances vary as much as one column does.
+AMONG_ROWS, PER_COLUMN = 6.0, 4.0
+STEPS = 6
+
+
+def remote_rows(data: riata.Data, counts: Floats) -> Mask:
+    """The rows that a forward search from the centre of X does not reach.
+
+    As in BACON (Billor, Hadi and Velleman 2000), the means and standard deviations come from the
+    rows reached so far. A column that mostly has one value says nothing about distance.
+    """
+    design = data.design("robust")
+    columns = np.flatnonzero((design.medians()[1] > 0) & (data.factors < np.inf))
+    if not len(columns):
+        return np.zeros(len(counts), bool)
+    distance = _distances(design, columns)
+    core = distance <= stats.median(distance, counts) + 2.5 * stats.spread(distance, counts) + 1e-9
+    inside = _reached(distance, counts, core)
+    for _ in range(STEPS):
+        if not counts @ ~inside:
+            break
+        reached = data.reweighted(counts * inside).replace(intercept=True)
+        before = inside
+        inside = _reached(_distances(reached.design("classical"), columns), counts, inside)
+        if np.array_equal(before, inside):
+            break
+    return ~inside & (counts > 0)
+
+
+def _reached(distance: Floats, counts: Floats, inside: Mask) -> Mask:
+    while True:
+        mean = np.average(distance[inside], weights=counts[inside])
+        spread = root_mean_square(distance - mean, counts * inside)
+        grown = inside | (distance <= min(mean + AMONG_ROWS * spread, PER_COLUMN))
+        if np.array_equal(grown, inside):
+            return inside
+        inside = grown
+
+
+def _distances(design: riata.Design, columns: Indices) -> Floats:
+    """The root mean square of each row's standardised values in some columns."""
+    rows = design.X.shape[0]
+    squares, width = np.zeros(rows), max(1, BLOCK_CELLS // rows)
+    for first in range(0, len(columns), width):
+        block = design.standardised(columns[first : first + width])
+        squares += np.einsum("ij,ij->j", block, block)
+    return np.sqrt(squares / len(columns))
