@@ -12,12 +12,18 @@ from typing import Any
 _HOMES = {
     "case": ["ParityCase", "Tolerance"],
     "generics": ["coef", "plot", "predict"],
-    "glmnet_cv": ["cv_glmnet"],
-    "glmnet_fit": ["glmnet"],
-    "hqreg_cv": ["cv_hqreg"],
-    "hqreg_fit": ["hqreg", "hqreg_raw"],
-    "msaenet_calls": ["aenet", "amnet", "asnet", "msaenet", "msamnet", "msasnet"],
-    "msaenet_fit": ["msaenet_nzv"],
+    "glmnet.cv": ["cv_glmnet"],
+    "glmnet.fit": ["glmnet"],
+    "hqreg.cv": ["cv_hqreg"],
+    "hqreg.fit": ["hqreg", "hqreg_raw"],
+    "msaenet.calls": ["aenet", "amnet", "asnet", "msaenet", "msamnet", "msasnet"],
+    "msaenet.measures": [
+        f"msaenet_{name}"
+        for name in ("fn", "fp", "mae", "mse", "nzv", "nzv_all", "rmse", "rmsle", "tp")
+    ],
+    "msaenet.simulation": [
+        f"msaenet_sim_{name}" for name in ("binomial", "cox", "gaussian", "poisson")
+    ],
     "random": [
         *("rbinom", "rchisq", "rexp", "rgamma", "rmultinom", "rnorm", "rpois", "rt", "runif"),
         *("sample", "set_seed"),
@@ -41,7 +47,7 @@ def __getattr__(name: str) -> Any:
 
 class _Package(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
-        # Importing the module riata.r.trex must not hide the function of that name.
+        # Importing a package such as riata.r.hqreg must not hide the function of that name.
         if not (name in _HOME_OF and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
 

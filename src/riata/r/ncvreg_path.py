@@ -11,7 +11,7 @@ from riata.model import lookup
 from riata.model.path import Path
 from riata.model.solving.solver import Solver
 from riata.r import grids
-from riata.r.glmnet_path import Sample
+from riata.r.glmnet.path import Sample
 from riata.r.random import Stream
 
 

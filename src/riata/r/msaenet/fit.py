@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from riata.arrays import Floats, Indices
-from riata.r.glmnet_fit import GlmnetFit
+from riata.arrays import Floats
+from riata.r.glmnet.fit import GlmnetFit
 from riata.r.printing import table
 
 # The one-step functions name each stage's tuning values after its method.
@@ -117,8 +117,3 @@ class MsaenetFit:
         if self.null_step is not None:
             title += f" Stage {self.null_step} kept no penalised variable."
         return table(title, columns)
-
-
-def msaenet_nzv(fit: MsaenetFit) -> Indices:
-    """The positions of the selected variables."""
-    return np.flatnonzero(fit.beta)

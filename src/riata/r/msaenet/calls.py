@@ -11,12 +11,12 @@ import numpy as np
 from riata.model.data import Data
 from riata.model.path import Path
 from riata.r import arguments as check
-from riata.r import glmnet_input
-from riata.r.glmnet_families import LOSSES
-from riata.r.glmnet_fit import GlmnetFit
-from riata.r.glmnet_path import Net, Sample
-from riata.r.msaenet_fit import MsaenetFit
-from riata.r.msaenet_stages import Candidate, Stage, Tuning, adaptive_stage, information
+from riata.r.glmnet import input as glmnet_input
+from riata.r.glmnet.fit import GlmnetFit
+from riata.r.glmnet.measures import LOSSES
+from riata.r.glmnet.path import Net, Sample
+from riata.r.msaenet.fit import MsaenetFit
+from riata.r.msaenet.stages import Candidate, Stage, Tuning, adaptive_stage, information
 from riata.r.ncvreg_path import Concave
 from riata.support.parallel import available_cores, using_threads
 

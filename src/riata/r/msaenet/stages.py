@@ -12,8 +12,8 @@ from scipy.special import gammaln
 from riata.arrays import Floats, Indices
 from riata.model.path import Path
 from riata.r import folds
-from riata.r.glmnet_families import measure_of
-from riata.r.glmnet_path import Net, Sample
+from riata.r.glmnet.measures import measure_of
+from riata.r.glmnet.path import Net, Sample
 from riata.r.ncvreg_path import Concave, stratified
 from riata.r.random import Stream
 from riata.support.parallel import map_in_order

@@ -15,7 +15,7 @@ from riata.model.path import Path
 from riata.model.problem import Problem
 from riata.r import arguments as check
 from riata.r import inputs, reading
-from riata.r.hqreg_path import Hq
+from riata.r.hqreg.path import Hq
 from riata.r.printing import table
 from riata.registry.named import MOST_COUNT
 from riata.support.parallel import using_threads

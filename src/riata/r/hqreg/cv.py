@@ -11,8 +11,8 @@ from riata.arrays import Floats, Indices
 from riata.model.estimate import Curve
 from riata.r import arguments as check
 from riata.r import folds
-from riata.r.hqreg_fit import HqregFit, fitted
-from riata.r.hqreg_path import Hq
+from riata.r.hqreg.fit import HqregFit, fitted
+from riata.r.hqreg.path import Hq
 from riata.r.printing import table
 from riata.r.random import Stream, stream
 from riata.support.parallel import share, using_threads

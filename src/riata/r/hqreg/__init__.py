@@ -1,0 +1,1 @@
+"""hqreg: Huber and quantile paths."""

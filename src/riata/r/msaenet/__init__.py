@@ -1,0 +1,1 @@
+"""msaenet: multi-step adaptive fits."""
