@@ -10,7 +10,9 @@ from tests.hostile_methods import quick
 
 #: These replay published protocols, whose grids and thresholds are in the units of the data.
 PROTOCOLS = [name for name in riata.names("method") if name.startswith("multach")]
-NATIVE = [name for name in riata.names("method") if name not in PROTOCOLS]
+FAMILIES = {name: riata.method(name).part("loss").family for name in riata.names("method")}
+NATIVE = [name for name in FAMILIES if FAMILIES[name] == "gaussian" and name not in PROTOCOLS]
+LIKELIHOODS = [name for name in FAMILIES if FAMILIES[name] in ("binomial", "poisson")]
 
 
 def sample(n=50, p=8):
@@ -24,6 +26,31 @@ def sample(n=50, p=8):
 @cache
 def reference(name):
     return riata.fit(*sample(), quick(name), threads=1)
+
+
+@pytest.mark.parametrize("name", LIKELIHOODS)
+def test_likelihoods_find_the_signal_in_any_units_and_order(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 6))
+    eta = X[:, 0] - X[:, 1]
+    y = (
+        rng.poisson(np.exp(eta / 2))
+        if FAMILIES[name] == "poisson"
+        else rng.logistic(size=150) < 2 * eta
+    )
+    units, order = np.resize([1e6, 1e-6, 1.0], 6), rng.permutation(150)
+    fit, other = riata.fit(X, y, quick(name)), riata.fit((X * units)[order], y[order], quick(name))
+    assert (fit.family, fit.coef[0] > 0 > fit.coef[1]) == (FAMILIES[name], True)
+    np.testing.assert_allclose(other.coef * units, fit.coef, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", NATIVE)
+def test_plots_mark_the_lambda_of_the_summary(name):
+    fit = reference(name)
+    if curve := fit.estimate.curve:
+        assert curve.lambdas[curve.chosen] == fit.tuning.get("lambda", curve.lambdas[curve.chosen])
+    if fit.estimate.path is not None and "lambda" in fit.tuning:
+        assert fit.tuning["lambda"] in fit.estimate.path.lambdas
 
 
 @pytest.mark.parametrize("name", NATIVE)

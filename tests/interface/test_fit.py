@@ -220,3 +220,48 @@ def test_predict_does_not_copy_the_selected_columns(ols):
 def test_a_plot_that_the_fit_lacks_is_named(arrays, ols):
     with pytest.raises(InputError, match=r"no 'path' plot\. It has: residuals"):
         riata.fit(*arrays, ols).plot("path")
+
+
+@pytest.mark.parametrize("door", ["frame", "array", "formula"])
+def test_predict_reads_only_the_selected_columns(X, y, tmp_path, door):
+    only = {"method": "lasso", "penalty_factor": [np.inf, 0, np.inf, np.inf]}
+    spoilt = X.assign(site="Ost", noise=np.nan).drop(columns="age")
+    if door == "formula":
+        fit = riata.fit_formula(
+            "y ~ scale(age) + log(dose + 1) + noise + site", X.assign(y=y), **only
+        )
+    elif door == "array":
+        X = X.assign(site=1.0).to_numpy()
+        spoilt, fit = X * [np.nan, 1, np.inf, 1], riata.fit(X, y, **only)
+    else:
+        fit = riata.fit(X, y, **only)
+    fit.save(tmp_path / "model.json")
+    assert len(fit.selected) == 1
+    assert_allclose(riata.load(tmp_path / "model.json").predict(spoilt), y - fit.residuals)
+
+
+def test_a_declared_level_without_rows_has_no_effect_of_its_own(table, ols, tmp_path):
+    table["site"] = pd.Categorical(table["site"], ["Ost", "Süd", "Nord", "None"])
+    new = pd.DataFrame({"site": ["Ost", "Süd", "Nord"]})
+    fit = riata.fit(table[["site"]], table.score, ols)
+    assert fit.predict(new)[0] == fit.intercept
+    two = table[table.site != "None"]
+    ost, *others = riata.fit(two[["site"]], two.score, ols).predict(new)
+    assert ost == pytest.approx(np.mean(others))
+    for terms in "site", "C(site)":
+        riata.fit_formula(f"score ~ {terms}", table, ols).save(tmp_path / "model.json")
+        ost, baseline, _ = riata.load(tmp_path / "model.json").predict(new)
+        assert ost == baseline
+
+
+@pytest.mark.parametrize(
+    ("terms", "offset"), [("age", "dose"), ("age", 1.5), ("age + offset(2 * dose)", None)]
+)
+def test_a_saved_model_finds_the_offset_of_new_rows(table, ols, command, terms, offset):
+    fit = riata.fit_formula(f"score ~ {terms}", table, ols, offset=offset)
+    fit.save("m.json")
+    assert_allclose(riata.load("m.json").predict(table), table.score - fit.residuals)
+    assert_allclose(fit.predict(table, offset=0), fit.intercept + fit.coef["age"] * table.age)
+    table[["dose", "age"]].to_csv("new.csv", index=False)
+    assert command("predict", "m.json", "new.csv", "--out", "p.csv")[0] == 0
+    assert_allclose(pd.read_csv("p.csv")["prediction"], fit.predict(table))

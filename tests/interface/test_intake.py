@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+import riata
 from riata import InputError
 from riata.tables.intake import as_data, as_predictors
 
@@ -132,3 +133,44 @@ def test_columns_that_would_be_misread_are_named(X, y, column, message):
 def test_a_name_may_stand_for_one_column_only(X, y, name):
     with pytest.raises(InputError, match=r"More than one|names both"):
         as_data(X.rename(columns={"noise": name}), y)
+
+
+@pytest.mark.parametrize("label", [0, 2.5, None, np.nan, ("a", 1), pd.Timestamp("2020"), True])
+def test_a_category_stays_one_whatever_its_label(label, ols):
+    k = pd.Categorical([10, 20, 30] * 4)
+    frame = pd.DataFrame({"x": np.arange(12.0), "k": k})
+    frame.columns = pd.Index(["x", label], dtype=object, tupleize_cols=False)
+    y = frame.iloc[:, 0] + 5 * (k == 20)
+    assert_allclose(riata.fit(frame, y, ols).predict(frame), y, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("given", "groups"),
+    [
+        (None, [0, 1, 2, 3, 3, 3]),
+        (["u", "v", "u", "v"], [0, 1, 0, 1, 1, 1]),
+        ([7, 7, 7, 7, 3, 3], [0, 0, 0, 0, 1, 1]),
+        ({"age": "dose", "noise": "dose"}, [0, 1, 0, 2, 2, 2]),
+    ],
+)
+def test_a_category_is_a_group_unless_told_otherwise(X, y, given, groups):
+    assert_array_equal(as_data(X, y, column_groups=given).groups, groups)
+
+
+def test_clusters_are_numbered_by_label_and_are_no_predictor(X, y):
+    data = as_data(X, y, clusters="site")
+    assert (data.columns, data.clusters[:3].tolist()) == (["age", "dose", "noise"], [1, 0, 2])
+    for clusters, message in [(["a"] * 60, "two different"), ([1] * 59 + [None], "row 59")]:
+        with pytest.raises(InputError, match=message):
+            as_data(X, y, clusters=clusters)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_kept_levels_are_identified(X, y, intercept):
+    X = X.assign(arm=np.repeat(list("abc"), 20))[["site", "arm"]]
+    fit = riata.fit(X, y, "lasso", penalty_factor=0, intercept=intercept)
+    baselines = ["site[None]", "arm[a]"][not intercept :]
+    assert fit.coef.index[fit.coef == 0].tolist() == baselines
+    design = pd.get_dummies(X, dtype=float)
+    assert_allclose(fit.predict(X), design @ np.linalg.lstsq(design, y)[0], atol=1e-6)
+    assert "arm[a] is the baseline" in fit.summary()

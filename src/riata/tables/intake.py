@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riata.arrays import Floats, Indices, Mask
+from riata.arrays import Floats, Indices, Mask, dense
 from riata.errors import InputError, unknown
 from riata.model.data import Data
 from riata.support.checks import (
@@ -56,9 +56,16 @@ class Intake:
     rows: Labels = None
     offset: OffsetRule | None = None
     imputation: Imputation | None = None
-    #: The labels of the rows that were left out, and the number of cells filled, by column.
+    #: The labels of the rows that were left out, and the cells of X that were filled, if any.
     dropped: list[Hashable] = field(default_factory=list)
-    imputed: dict[str, int] = field(default_factory=dict)
+    gaps: Mask | None = None
+
+    @property
+    def imputed(self) -> dict[str, int]:
+        """The number of cells that were filled in each of the user's columns, from the most."""
+        counts = [] if self.gaps is None else self.gaps.sum(axis=0).tolist()
+        by_source = {str(self.coding.sources[j]): count for j, count in enumerate(counts) if count}
+        return dict(Counter(by_source).most_common())
 
     def data_for(self, family: str) -> Data:
         """The data, with y as the loss of a family reads it."""
@@ -96,10 +103,10 @@ def take_in(
         raise InputError(f"X is {n} by {p}. A fit needs at least {MIN_ROWS} rows and 1 column.")
     response = as_response(columns["y"], n, rows)
     weights = np.ones(n) if sample_weight is None else as_weights(columns["sample_weight"], n, rows)
-    imputation, imputed = None, {}
-    if missing == IMPUTE:
-        imputation, imputed = Imputation.of(matrix, weights), _gaps_by_source(matrix, coding)
-        matrix = imputation.filled(matrix) if imputed else matrix
+    imputation = Imputation.of(matrix, weights) if missing == IMPUTE else None
+    gaps = None
+    if imputation and np.isnan(matrix.sum()):
+        matrix, gaps = imputation.filled(matrix), np.isnan(dense(matrix))
     data = Data(
         matrix,
         response.values,
@@ -113,7 +120,7 @@ def take_in(
         clusters=None if clusters is None else _as_clusters(columns["clusters"], weights, rows),
         groups=as_groups(column_groups, coding),
     )
-    return Intake(data, coding, response, rows, rule_of(offset), imputation, dropped, imputed)
+    return Intake(data, coding, response, rows, rule_of(offset), imputation, dropped, gaps)
 
 
 def as_data(
@@ -211,11 +218,6 @@ def _worst(table: Any, columns: dict[str, Any]) -> str:
 def _gaps(table: Any) -> Any:
     """A matrix that is true where a frame, an array or a sparse matrix has no value."""
     return table.isna() if is_labelled(table) else table != table
-
-
-def _gaps_by_source(matrix: Any, coding: Coding) -> dict[str, int]:
-    counts = zip(coding.sources, _gaps(matrix).sum(axis=0).tolist(), strict=True)
-    return dict(Counter({str(source): count for source, count in counts if count}).most_common())
 
 
 def _as_clusters(labels: Any, weights: Floats, rows: Labels) -> Indices:
