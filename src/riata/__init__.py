@@ -17,6 +17,8 @@ _HOMES = {
         "joint_penalty_kernel",
         "loss_kernel",
         "penalty_kernel",
+        "proximal_loss_kernel",
+        "proximal_penalty_kernel",
     ],
     "engine.design.design": ["Design"],
     "errors": ["ConvergenceError", "InputError", "PluginError", "RiataError"],

@@ -8,6 +8,8 @@ from riata.compiled.kernels import joint_loss_kernel as joint_loss_kernel
 from riata.compiled.kernels import joint_penalty_kernel as joint_penalty_kernel
 from riata.compiled.kernels import loss_kernel as loss_kernel
 from riata.compiled.kernels import penalty_kernel as penalty_kernel
+from riata.compiled.kernels import proximal_loss_kernel as proximal_loss_kernel
+from riata.compiled.kernels import proximal_penalty_kernel as proximal_penalty_kernel
 from riata.engine.design.design import Design as Design
 from riata.errors import ConvergenceError as ConvergenceError
 from riata.errors import InputError as InputError
