@@ -69,6 +69,8 @@ CASES += [
     draw_case("rgamma", "shapes", [0.3, 1, 2.5, 0, 7, 40], 2),
     draw_case("rchisq", "df", [1, 5, 30], count=3000),
     draw_case("rt", "df", [1, 2, 3.5, 10, 50]),
+    draw_case("rcauchy", "shifted", [0, 3], [1, 2, 0.1], count=1000),
+    draw_case("rweibull", "shapes", [0.5, 2], 3, count=1000),
     draw_case("rpois", "means", [0.2, 3, 9.9, 0, 10, 14.5, 200, 3e5]),
     draw_case("rbinom", "small", [1, 5, 0, 50], [0.3, 0.5, 0.95, 0, 1]),
     draw_case("rbinom", "large", [100, 400, 3000, 1e6], [0.31, 0.5, 0.8]),

@@ -26,7 +26,7 @@ _HOMES = {
     ],
     "random": [
         *("rbinom", "rchisq", "rexp", "rgamma", "rmultinom", "rnorm", "rpois", "rt", "runif"),
-        *("sample", "set_seed"),
+        *("rcauchy", "rmvnorm", "rweibull", "sample", "set_seed"),
     ],
     "trex": ["FDP", "TPP", "screen_trex", "trex", "trex_fdp", "trex_tpp"],
 }

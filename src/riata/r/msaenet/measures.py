@@ -9,6 +9,7 @@ import numpy as np
 from riata.arrays import Floats, Indices
 from riata.errors import InputError
 from riata.r import arguments as check
+from riata.support.checks import per_row, row_labels
 
 if TYPE_CHECKING:
     from riata.r.msaenet.fit import MsaenetFit
@@ -71,8 +72,5 @@ def _truth(fit: MsaenetFit, true_idx: Any) -> Indices:
 
 
 def _paired(yreal: Any, ypred: Any) -> tuple[Floats, Floats]:
-    real, predicted = check.vector("yreal", yreal), check.vector("ypred", ypred)
-    if len(real) != len(predicted):
-        raise InputError(f"yreal has {len(real)} values, but ypred has {len(predicted)}.")
-    check.same_order(ypred, "ypred", yreal)
-    return real, predicted
+    count, rows = len(check.vector("yreal", yreal)), row_labels(yreal)
+    return per_row(yreal, "yreal", count), per_row(ypred, "ypred", count, rows)

@@ -12,7 +12,7 @@ from scipy.special import expit
 from riata.arrays import Floats, require_room
 from riata.errors import InputError
 from riata.r import arguments as check
-from riata.r.random import stream
+from riata.r.random import Stream, stream
 
 _COEF = (0.2,) * 50
 
@@ -26,7 +26,7 @@ class Split(NamedTuple):
     y_te: Any
 
 
-def _generator(name: str, law: str, respond: Callable[[Floats, Floats], Any]) -> Any:
+def _generator(name: str, law: str, respond: Callable[[Stream, Floats, Floats], Any]) -> Any:
     """The four calls differ only in how y follows from xβ and the noise."""
 
     def generate(
@@ -46,10 +46,10 @@ def _generator(name: str, law: str, respond: Callable[[Floats, Floats], Any]) ->
         correlation = toeplitz(check.number("rho", rho, -1, 1) ** np.arange(p))
         variance = beta @ correlation[:k, :k] @ beta / check.number("snr", snr, ends="(]")
         size = round(n * check.number("p_train", p_train, 0, 1))
-        stream.set_seed(seed)
-        x = stream.rnorm(n * p).reshape(n, p) @ _square_root(correlation)
-        y = respond(x[:, :k] @ beta, stream.rnorm(n, sd=np.sqrt(variance)))
-        train = stream.sample(n, size)
+        with stream.seeded(seed) as draws:
+            x = draws.rmvnorm(n, sigma=correlation)
+            y = respond(draws, x[:, :k] @ beta, draws.rnorm(n, sd=np.sqrt(variance)))
+            train = draws.sample(n, size)
         test = np.setdiff1d(np.arange(n), train)
         return Split(x[train], y[train], x[test], y[test])
 
@@ -66,24 +66,23 @@ def _generator(name: str, law: str, respond: Callable[[Floats, Floats], Any]) ->
     return generate
 
 
-def _square_root(matrix: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    return vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+def _numbers(draws: Stream, signal: Floats, noise: Floats) -> Floats:
+    return signal + noise
 
 
-def _events(signal: Floats, noise: Floats) -> Any:
-    return stream.rbinom(len(signal), 1, expit(signal + noise))
+def _events(draws: Stream, signal: Floats, noise: Floats) -> Any:
+    return draws.rbinom(len(signal), 1, expit(signal + noise))
 
 
-def _counts(signal: Floats, noise: Floats) -> Any:
-    return stream.rpois(len(signal), np.exp(signal + noise))
+def _counts(draws: Stream, signal: Floats, noise: Floats) -> Any:
+    return draws.rpois(len(signal), np.exp(signal + noise))
 
 
-def _survival(signal: Floats, noise: Floats) -> Floats:
+def _survival(draws: Stream, signal: Floats, noise: Floats) -> Floats:
     return np.column_stack([np.exp(np.minimum(signal, 0) + noise), signal <= 0])
 
 
-msaenet_sim_gaussian = _generator("gaussian", "y = xβ + e", np.add)
+msaenet_sim_gaussian = _generator("gaussian", "y = xβ + e", _numbers)
 msaenet_sim_binomial = _generator("binomial", "y is 1 with the log-odds xβ + e", _events)
 msaenet_sim_poisson = _generator("poisson", "y has the mean exp(xβ + e)", _counts)
 msaenet_sim_cox = _generator(

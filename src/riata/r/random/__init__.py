@@ -7,5 +7,6 @@ stream = Stream()
 set_seed, sample, rmultinom = stream.set_seed, stream.sample, stream.rmultinom
 runif, rnorm, rexp, rt = stream.runif, stream.rnorm, stream.rexp, stream.rt
 rbinom, rpois, rgamma, rchisq = stream.rbinom, stream.rpois, stream.rgamma, stream.rchisq
+rcauchy, rweibull, rmvnorm = stream.rcauchy, stream.rweibull, stream.rmvnorm
 
 __all__ = ["Stream", "stream"]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
@@ -16,6 +17,7 @@ from riata.r.random import variates, weighted
 from riata.support.checks import as_floats
 
 _STATE_WORDS = 624
+_DEFAULT_KINDS = 10403  # R's code for the three methods above
 _WARM_UP = 51  # outputs of the seeding generator that R passes over
 _LEAST_UNIFORM = 0.5 / (2**32 - 1)  # stands for an output of 0
 _ALIAS_FROM = 201  # likely items from which R draws by an alias table
@@ -41,6 +43,22 @@ class Stream:
         )
         state: Any = {"key": words[_WARM_UP:].tolist(), "pos": _STATE_WORDS}
         self._bits.state = {"bit_generator": "MT19937", "state": state}
+
+    @property
+    def random_seed(self) -> Indices:
+        """The state as R's ``.Random.seed``: the kinds of generator, the position, the words."""
+        state = self._bits.state["state"]
+        return np.append([_DEFAULT_KINDS, state["pos"]], state["key"].view(np.int32))
+
+    @contextmanager
+    def seeded(self, seed: float | None) -> Iterator[Stream]:
+        """Draw from ``seed``, if there is one. As in R, this stream then goes on from there.
+
+        The draws come from a stream of their own, so other threads cannot disturb them.
+        """
+        own = self if seed is None else Stream(seed)
+        yield own
+        self._bits.state = own._bits.state
 
     def runif(self, n: int, min: ArrayLike = 0.0, max: ArrayLike = 1.0) -> Floats:
         """n uniform numbers. Vectors of bounds are recycled."""
@@ -86,6 +104,29 @@ class Stream:
     def rt(self, n: int, df: ArrayLike) -> Floats:
         """n numbers from Student's t with df degrees of freedom."""
         return self._each(variates.student, n, _positive(df, n, "df"))
+
+    def rcauchy(self, n: int, location: ArrayLike = 0.0, scale: ArrayLike = 1.0) -> Floats:
+        """n Cauchy numbers."""
+        centre, spread = _recycled(location, n, "location"), _positive(scale, n, "scale")
+        return centre + spread * np.tan(np.pi * self._uniform(_count(n, "n")))
+
+    def rweibull(self, n: int, shape: ArrayLike, scale: ArrayLike = 1.0) -> Floats:
+        """n Weibull numbers."""
+        power, unit = 1 / _positive(shape, n, "shape"), _positive(scale, n, "scale")
+        return unit * (-np.log(self._uniform(_count(n, "n")))) ** power
+
+    def rmvnorm(self, n: int, mean: ArrayLike = 0.0, sigma: ArrayLike | None = None) -> Floats:
+        """mvtnorm's n rows with the covariance ``sigma``, by default the identity."""
+        given = np.eye(np.size(mean)) if sigma is None else as_floats(sigma, "sigma")
+        if given.ndim != 2 or given.shape != given.T.shape or not np.allclose(given, given.T):
+            raise InputError("sigma must be a symmetric matrix of finite numbers.")
+        if np.size(mean) not in (1, p := len(given)):
+            raise InputError(f"mean has {np.size(mean)} values, but sigma has {p} columns.")
+        values, vectors = np.linalg.eigh(given)
+        if values[0] < -1e-8 * values[-1]:
+            raise InputError("sigma must be positive semi-definite.")
+        root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+        return _recycled(mean, p, "mean") + self._normal(_count(n, "n") * p).reshape(-1, p) @ root
 
     def rpois(self, n: int, lambda_: ArrayLike) -> Indices:
         """n Poisson counts with mean ``lambda_``."""
