@@ -1,0 +1,1 @@
+"""Ways to get intervals and p-values for a fit."""
