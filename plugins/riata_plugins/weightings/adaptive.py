@@ -12,7 +12,7 @@ def reweighted(problem: riata.Problem, coef: Floats, exponent: float) -> riata.P
     """Multiply the penalty factors by (largest / |sⱼβⱼ|) to a power. A zero drops its column."""
     factors = problem.data.factors
     penalised = factors > 0
-    sizes = np.abs(coef * problem.scales)[penalised]
+    sizes = problem.sizes(coef)[penalised]
     adapted = factors.copy()
     with np.errstate(divide="ignore", over="ignore"):
         adapted[penalised] *= ((sizes.max(initial=0.0) or 1.0) / sizes) ** exponent
@@ -27,6 +27,7 @@ class Adaptive(riata.Weighting):
     """Penalises each column by 1/|β̃ⱼ| to a power, where β̃ is a pilot's standardised estimate.
 
     The pilot is any method; by default, the same loss and penalty tuned by cross-validation.
+    Under a penalty that acts on groups, the size is that of the column's group.
     Given several exponents, the selector chooses among them.
     """
 

@@ -1,7 +1,7 @@
 """Turning a plugin's plain Python function into a kernel that the engine can call.
 
 The engine takes kernels by address, so a new plugin compiles only itself. Arguments after the
-fixed ones are filled from the component's attributes of the same names.
+fixed ones are numbers or arrays, filled from the component's attributes of the same names.
 """
 
 from __future__ import annotations
@@ -13,67 +13,61 @@ import re
 import sys
 import threading
 import types
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.core.ccallback import CFunc
-from numba.extending import intrinsic
 
 from riata.arrays import Floats
+from riata.compiled import loops
+from riata.compiled.arguments import pack, types_of
 from riata.compiled.cache_keys import COMPILER_KEY, cache_key
 from riata.compiled.disk_cache import cached
 from riata.compiled.jit import OPTIONS, jit
-from riata.compiled.native import KERNEL_SIGNATURE, call_kernel, unpack, untyped
+from riata.compiled.native import KERNEL_SIGNATURE, call_kernel
 from riata.compiled.recompiling import fresh_copy
 from riata.errors import PluginError
 
-# The loops below are templates. Each kernel gets a copy with its own values for these two names.
-formula: Any = None
-PARAMETERS = 0
 _compiling = threading.Lock()
 
 
-@untyped(intrinsic)
-def _triple(_: Any, result: Any) -> Any:
-    """Lets only three numbers compile. A list or a None would otherwise fail unseen, when run."""
-    wanted = numba.types.UniTuple(numba.float64, 3)
-    if isinstance(result, numba.types.BaseTuple) and len(result) == 3:
-        return wanted(wanted), lambda context, builder, signature, values: values[0]
-    return None
+class Form(NamedTuple):
+    """The types that a kernel is compiled for."""
+
+    layout: str
+    wide_y: bool = False
+    wide_eta: bool = False
 
 
-def _each_row(n: int, y: Any, eta: Any, weight: Any, given: Any, score: Any, bend: Any) -> float:
-    parameters, total = unpack(given, PARAMETERS), 0.0
-    for i in range(n):
-        value, first, second = _triple(formula(y[i], eta[i], *parameters))
-        counts = weight[i] > 0  # a row that is left out may well overflow
-        total += weight[i] * value if counts else 0.0
-        score[i] = weight[i] * first if counts else 0.0
-        bend[i] = weight[i] * second if counts else 0.0
-    return total
+class Call(NamedTuple):
+    """A kernel's machine code, and its parameters as that code reads them."""
 
+    address: int
+    parameters: Floats
 
-def _each_coefficient(
-    n: int, size: Any, level: Any, factor: Any, given: Any, slope: Any, bend: Any
-) -> float:
-    parameters, total = unpack(given, PARAMETERS), 0.0
-    for j in range(n):
-        value, slope[j], bend[j] = _triple(formula(size[j], level[j], *parameters))
-        total += value
-    return total
+    def evaluate(self, a: Floats, b: Floats, c: Floats, kept: int) -> tuple[Floats, Floats, Floats]:
+        """The value for each row of ``b``, and room for ``kept`` rows of derivatives."""
+        by_output = np.swapaxes(b, 1, -1)
+        rows = _contiguous(by_output).reshape(len(b), np.prod(b.shape[1:], dtype=int))
+        value, (first, second) = np.empty(len(b)), np.empty((2, kept, rows.shape[1]))
+        a, c = _contiguous(a).ravel(), _contiguous(c)
+        _evaluate_rows(self.address, a, rows, c, self.parameters, value, first, second)
+        shape = (kept, *by_output.shape[1:])
+        return value, first.reshape(shape).swapaxes(1, -1), second.reshape(shape).swapaxes(1, -1)
 
+    def map(
+        self, point: Floats, step: float, given: Floats | float
+    ) -> tuple[Floats, Floats, float]:
+        """A proximal map's result, the score of a loss there, and the value there.
 
-def _all_at_once(n: int, a: Any, b: Any, c: Any, given: Any, first: Any, second: Any) -> float:
-    return formula(
-        numba.carray(a, n),
-        numba.carray(b, n),
-        numba.carray(c, n),
-        numba.carray(first, n),
-        numba.carray(second, n),
-        *unpack(given, PARAMETERS),
-    )
+        ``given`` is a loss's weights, which sum to 1, or a penalty's level.
+        """
+        nearest, value, score = np.array(point, float), np.empty(1), np.zeros((1, len(point)))
+        steps, given = np.full((1, 1), float(step)), np.full(len(point), given, float)
+        _evaluate_rows(self.address, nearest, steps, given, self.parameters, value, score, score)
+        return nearest, score[0], float(value[0])
 
 
 class Kernel:
@@ -82,8 +76,9 @@ class Kernel:
     def __init__(self, function: Any, loop: Callable[..., float], fixed: int):
         self.function, self.loop, self.fixed = function, loop, fixed
         self.parameter_names = list(inspect.signature(function).parameters)[fixed:]
+        self._numbers = Form(" ".join(["f0"] * len(self.parameter_names)))
         self._versions: dict[str, Any] = {}  # old ones stay, since a solver may hold their address
-        self._current = ""
+        self._addresses: dict[Form, int] = {}
         # An imported module does not change as it is used, but a notebook does.
         self._settled = function.__module__ != "__main__" and function.__module__ in sys.modules
 
@@ -91,33 +86,36 @@ class Kernel:
         return Kernel, (self.function, self.loop, self.fixed)
 
     @property
-    def address(self) -> int:
-        """Where the machine code is."""
-        if self._current and self._settled:
-            return self._versions[self._current].address
-        version = cache_key(self.function)
-        if version != self._current:
-            with _compiling:
-                if version not in self._versions:
-                    self._versions[version] = self._compile(version)
-                self._current = version
-        return self._versions[version].address
-
-    @property
     def joint(self) -> bool:
         """Whether the function sees whole arrays."""
-        return self.loop is _all_at_once
+        return self.loop is loops.all_at_once or self.proximal
+
+    @property
+    def proximal(self) -> bool:
+        """Whether the function is a proximal map."""
+        return self.loop in (loops.map_errors, loops.map_block)
+
+    @property
+    def address(self) -> int:
+        """Where the machine code is, for parameters that are all numbers."""
+        return self._address(self._numbers)
 
     def parameters(self, component: Any) -> Floats:
-        """The component's values for the function's extra arguments."""
-        values = [getattr(component, name, None) for name in self.parameter_names]
-        if None in values:
-            raise PluginError(
-                f"The kernel of the {component.kind} {component.name} takes "
-                f"{self.parameter_names[values.index(None)]}, but the {component.kind} has no such "
-                "number. Give it as a parameter, or set it in `variants`."
-            )
-        return np.array(values, dtype=float)
+        """The component's values for the function's extra arguments, if they are all numbers."""
+        return np.array(self._values(component, {}), dtype=float)
+
+    def takes_arrays(self, component: Any) -> bool:
+        """Whether any extra argument is no number."""
+        values = (getattr(component, name, None) for name in self.parameter_names)
+        return any(not isinstance(value, float) and np.ndim(value) for value in values)
+
+    def bind(
+        self, component: Any, prepared: Mapping[str, Any] = {}, columns: int = 0, outputs: int = 0
+    ) -> Call:
+        """The call for a component. ``columns`` and ``outputs`` count those of a matrix y and η."""
+        widths = [columns, outputs] if columns or outputs else []
+        layout, parameters = pack([*widths, *self._values(component, prepared)])
+        return Call(self._address(Form(layout, columns > 0, outputs > 0)), parameters)
 
     def evaluate(
         self, component: Any, a: Floats, b: Floats, c: Floats
@@ -127,31 +125,49 @@ class Kernel:
         (a, b, c) is (y, η, weights that sum to 1) for a loss, and (sizes, levels, factors) for a
         penalty.
         """
-        return self._run(component, a, b, c, len(b))
+        return self._differentiable(component).evaluate(a, b, c, len(b))
 
     def values(self, component: Any, a: Floats, b: Floats, c: Floats) -> Floats:
         """The values of ``evaluate``, without the memory for its derivatives."""
-        return self._run(component, a, b, c, 1)[0]
+        return self._differentiable(component).evaluate(a, b, c, 1)[0]
 
-    def _run(
-        self, component: Any, a: Floats, b: Floats, c: Floats, kept: int
-    ) -> tuple[Floats, Floats, Floats]:
-        a, b, c = map(_contiguous, (a, b, c))
-        results = np.empty(len(b)), np.empty((kept, len(a))), np.empty((kept, len(a)))
-        _evaluate_rows(self.address, a, b, c, self.parameters(component), *results)
-        return results
+    def _differentiable(self, component: Any) -> Call:
+        if self.proximal:
+            raise PluginError(
+                f"The {component.kind} {component.name} is given by a proximal map, but a part of "
+                f"this method needs its derivatives. Choose another {component.kind} or part."
+            )
+        return self.bind(component)
 
-    def _compile(self, version: str) -> Any:
+    def _values(self, component: Any, prepared: Mapping[str, Any]) -> list[Any]:
+        names = self.parameter_names
+        values = [prepared[k] if k in prepared else getattr(component, k, None) for k in names]
+        for name, value in zip(names, values, strict=True):
+            if value is None:
+                raise PluginError(
+                    f"The kernel of the {component.kind} {component.name} takes {name}, but the "
+                    f"{component.kind} has no such number. Give it as a parameter, or set it in "
+                    "`variants`."
+                )
+        return values
+
+    def _address(self, form: Form) -> int:
+        if not (self._settled and form in self._addresses):
+            version = cache_key([self.function, self.loop.__name__, *form])
+            with _compiling:
+                if version not in self._versions:
+                    self._versions[version] = self._compile(version, form)
+                self._addresses[form] = self._versions[version].address
+        return self._addresses[form]
+
+    def _compile(self, version: str, form: Form) -> Any:
         function, filename = self.function, self.function.__code__.co_filename
-        identity = f"_{version}"
-        formula = fresh_copy(function, identity, {})
-        scope = self.loop.__globals__ | {
-            "formula": formula,
-            "PARAMETERS": len(self.parameter_names),
-        }
+        formula = fresh_copy(function, f"_{version}", {})
+        constants = {"LAYOUT": form.layout, "WIDE_Y": form.wide_y, "WIDE_ETA": form.wide_eta}
+        scope = self.loop.__globals__ | constants | {"formula": formula}
         # The cache goes beside the author's file, under a name that changes with its key.
         loop = types.FunctionType(self.loop.__code__.replace(co_filename=filename), scope)
-        loop.__qualname__ = f"{function.__name__}{identity}{COMPILER_KEY}"
+        loop.__qualname__ = f"{function.__name__}_{version}{COMPILER_KEY}"
         compiled = CFunc(loop, _SIGNATURE, {}, dict(OPTIONS))
         if os.path.isfile(filename):  # a notebook's cell is none
             cached(compiled)
@@ -160,23 +176,36 @@ class Kernel:
         except OSError:
             raise
         except Exception:  # numba's errors have no common base
-            raise PluginError(self._explain(formula)) from None
+            raise PluginError(self._explain(formula, form)) from None
         return compiled
 
-    def _explain(self, formula: Any) -> str:
+    def _explain(self, formula: Any, form: Form) -> str:
         """What is wrong with the author's function, found by compiling it without the loop."""
         code = self.function.__code__
         kernel = f"The kernel {code.co_name} ({code.co_filename}, line {code.co_firstlineno})"
         if code.co_argcount != self.fixed + len(self.parameter_names):
             return f"{kernel} must take {self.fixed} arguments, then its parameters, by position."
-        fixed = [numba.float64[::1] if self.joint else numba.float64] * self.fixed
+        parameters = types_of(form.layout)[2 * (form.wide_y or form.wide_eta) :]
         try:
-            formula.compile((*fixed, *[numba.float64] * len(self.parameter_names)))
+            formula.compile((*self._fixed_types(form), *parameters))
         except Exception as cause:
             return f"{kernel} cannot be compiled.\n{_cause(cause)}\n{_ALLOWED}"
         returned = formula.nopython_signatures[-1].return_type
         wanted = "one number" if self.joint else "(value, first derivative, second derivative)"
         return f"{kernel} must return {wanted} on every branch, but it returns {returned}."
+
+    def _fixed_types(self, form: Form) -> tuple[Any, ...]:
+        number, vector = numba.float64, numba.float64[::1]
+        y = numba.float64[:, ::1] if form.wide_y else vector
+        eta = numba.float64[::1, :] if form.wide_eta else vector
+        by_loop: dict[Any, tuple[Any, ...]] = {
+            loops.each_row: (vector if form.wide_y else number, number),
+            loops.each_coefficient: (number, number),
+            loops.all_at_once: (y, eta, vector, eta, eta),
+            loops.map_errors: (vector, vector, number, vector),
+            loops.map_block: (vector, number, number),
+        }
+        return by_loop[self.loop]
 
 
 _SIGNATURE = (KERNEL_SIGNATURE.args, KERNEL_SIGNATURE.return_type)
@@ -215,34 +244,95 @@ def _evaluate_rows(
 ) -> None:
     for k in range(len(b)):
         row = min(k, len(first) - 1)
-        value[k] = call_kernel(address, len(a), a, b[k], c, parameters, first[row], second[row])
+        value[k] = call_kernel(address, len(c), a, b[k], c, parameters, first[row], second[row])
 
 
 def loss_kernel(function: Callable[..., tuple[float, float, float]]) -> Kernel:
-    """Decorate ``f(y, eta, *parameters)``: one row's loss and its two derivatives in η."""
-    return Kernel(function, _each_row, 2)
+    """Decorate ``f(y, eta, *parameters)``: one row's loss and its two derivatives in η.
+
+    For a ``structured`` loss, ``y`` is that row of the response.
+
+    Example:
+        >>> @riata.loss_kernel
+        ... def squared(y, eta):
+        ...     return (eta - y) ** 2 / 2, eta - y, 1.0
+    """
+    return Kernel(function, loops.each_row, 2)
 
 
 def penalty_kernel(function: Callable[..., tuple[float, float, float]]) -> Kernel:
     """Decorate ``f(size, level, *parameters)``: one coefficient's cost and its two derivatives.
 
     ``size`` is the absolute standardised coefficient, and ``level`` is λ times its penalty factor.
+    If the penalty ``acts_on`` groups, they are a group's norm, and λ·factor·√(size of the group).
+
+    Example:
+        >>> @riata.penalty_kernel
+        ... def lasso(size, level):
+        ...     return level * size, level, 0.0
     """
-    return Kernel(function, _each_coefficient, 2)
+    return Kernel(function, loops.each_coefficient, 2)
 
 
 def joint_loss_kernel(function: Callable[..., float]) -> Kernel:
     """Decorate ``f(y, eta, weights, score, curvature, *parameters)`` for a loss that is no sum.
 
     The weights sum to 1. The function returns the loss, and fills ``score`` with its gradient in η
-    and ``curvature`` with a diagonal that stands in for its Hessian.
+    and ``curvature`` with a diagonal that stands in for its Hessian. With K ``outputs``, those two
+    and ``eta`` are (n, K).
+
+    Example:
+        >>> @riata.joint_loss_kernel
+        ... def root_mean_square(y, eta, weights, score, curvature):
+        ...     root = (weights * (eta - y) ** 2).sum() ** 0.5
+        ...     score[:], curvature[:] = weights * (eta - y) / root, weights / root
+        ...     return root
     """
-    return Kernel(function, _all_at_once, 5)
+    return Kernel(function, loops.all_at_once, 5)
 
 
 def joint_penalty_kernel(function: Callable[..., float]) -> Kernel:
     """Decorate ``f(sizes, levels, factors, slope, curvature, *parameters)`` likewise.
 
-    It is given every non-zero coefficient, and some of the zero ones.
+    It is given every non-zero coefficient, and some of the zero ones. It must be differentiable in
+    the sizes: a penalty with a corner in several of them needs ``proximal_penalty_kernel``.
+
+    Example:
+        >>> @riata.joint_penalty_kernel
+        ... def lasso(sizes, levels, factors, slope, curvature):
+        ...     slope[:], curvature[:] = levels, 0.0
+        ...     return (levels * sizes).sum()
     """
-    return Kernel(function, _all_at_once, 5)
+    return Kernel(function, loops.all_at_once, 5)
+
+
+def proximal_penalty_kernel(function: Callable[..., float]) -> Kernel:
+    """Decorate ``f(coef, level, step, *parameters)``: the proximal map of one block's penalty P.
+
+    It overwrites ``coef`` with the x that minimises step·P(x) + ‖x − coef‖²/2, and returns P(x).
+    ``step`` may be 0, which leaves ``coef`` as it is.
+
+    Example:
+        >>> @riata.proximal_penalty_kernel
+        ... def ridge(coef, level, step):
+        ...     coef /= 1 + step * level
+        ...     return level * (coef**2).sum() / 2
+    """
+    return Kernel(function, loops.map_block, 3)
+
+
+def proximal_loss_kernel(function: Callable[..., float]) -> Kernel:
+    """Decorate ``f(errors, weights, step, score, *parameters)`` for a convex loss L with corners.
+
+    ``errors`` is η − y, and the weights sum to 1. The function overwrites ``errors`` with the x
+    that minimises step·L(x) + Σ weights·(x − errors)²/2, fills ``score`` with
+    weights·(errors − x)/step, and returns L(x). If ``step`` is 0, only L(errors) is read.
+
+    Example:
+        >>> @riata.proximal_loss_kernel
+        ... def squared(errors, weights, step, score):
+        ...     errors /= 1 + step
+        ...     score[:] = weights * errors
+        ...     return (score * errors).sum() / 2
+    """
+    return Kernel(function, loops.map_errors, 4)

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 from riata.compiled.guard import USE_INTERNALS
@@ -50,15 +49,3 @@ def call_kernel(
         return builder.call(builder.inttoptr(values[0], kind.as_pointer()), arguments)
 
     return types.float64(types.intp, types.intp, a, b, c, d, e, f), generate
-
-
-@untyped(intrinsic(prefer_literal=True))
-def unpack(_: Any, pointer: Any, count: Any) -> Any:
-    """The first ``count`` numbers at a pointer, as a tuple."""
-    kind = types.Tuple([types.float64] * count.literal_value)
-
-    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        items = [builder.load(cgutils.gep(builder, values[0], i)) for i in range(len(kind))]
-        return context.make_tuple(builder, kind, items)
-
-    return kind(pointer, count), generate

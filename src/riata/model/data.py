@@ -19,6 +19,7 @@ class Data:
     """Checked, finite arrays. Nothing here is ever written to."""
 
     X: Matrix
+    #: One number for each row or, for a structured loss, several.
     y: Floats
     #: Observation weights; k counts as k equal rows, and 0 leaves a row out.
     weights: Floats
@@ -27,6 +28,7 @@ class Data:
     #: Bounds on the coefficients, in the units of the data. They enclose 0.
     lower: Floats
     upper: Floats
+    #: A known part of η: one number for each row, or for each row and output.
     offset: Floats | None = None
     intercept: bool = True
     #: Column labels, for messages.
@@ -93,7 +95,15 @@ class Data:
         """y less the offset."""
         return self.y if self.offset is None else self.y - self.offset
 
-    def linear_predictor(self, intercept: float, coef: Floats) -> Floats:
-        """η of one model, for every row."""
+    def linear_predictor(self, intercept: float | Floats, coef: Floats) -> Floats:
+        """η of one model, for every row: (n,), or (n, outputs) if ``coef`` is (p, outputs)."""
+        if coef.ndim > 1:
+            eta = intercept + np.column_stack([product(self.X, each) for each in coef.T])
+            return eta if self.offset is None else eta + by_output(self.offset, True)
         eta = intercept + product(self.X, coef)
         return eta if self.offset is None else eta + self.offset
+
+
+def by_output(offset: Floats, several: bool) -> Floats:
+    """An offset in the shape that adds to η, which may have several outputs."""
+    return offset[:, None] if several and offset.ndim == 1 else offset

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from riata.arrays import Floats, Indices, Matrix
-
-if TYPE_CHECKING:
-    from riata.model.data import Data
+from riata.model.data import Data, by_output
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """K models in the units of the data. Each one has met its optimality condition."""
+    """K models in the units of the data. Each one has met its optimality condition.
+
+    Under a loss with several outputs, the intercept, each coefficient and each η is a vector with
+    one number for each output.
+    """
 
     lambdas: Floats
     intercept: Floats
@@ -31,25 +33,26 @@ class Path:
 
     @cached_property
     def coef(self) -> Floats:
-        """The coefficients, (p, K)."""
-        coef = np.zeros((self.n_columns, len(self.lambdas)))
-        coef[self.support] = self.values.T
+        """The coefficients, (p, K) or (p, outputs, K)."""
+        coef = np.zeros((self.n_columns, *self.values.shape[2:], len(self.lambdas)))
+        coef[self.support] = np.moveaxis(self.values, 0, -1)
         return coef
 
     @property
     def sizes(self) -> Indices:
-        """The number of non-zero coefficients of each model."""
-        return np.count_nonzero(self.values, axis=1)
+        """The number of columns in each model."""
+        used = self.values if self.values.ndim == 2 else self.values.any(axis=2)
+        return np.count_nonzero(used, axis=1)
 
     def coef_at(self, index: int) -> Floats:
         """The p coefficients of one model."""
-        coef = np.zeros(self.n_columns)
+        coef = np.zeros((self.n_columns, *self.values.shape[2:]))
         coef[self.support] = self.values[index]
         return coef
 
     def linear_predictor(self, X: Matrix) -> Floats:
         """Intercept plus Xβ for each model, (K, rows of X)."""
-        return self.values @ X[:, self.support].T + self.intercept[:, None]
+        return self._predictor(X[:, self.support])
 
     def fitted(self, data: Data, rows: Indices | slice = slice(None)) -> Floats:
         """η of each model at some rows of the data, offset included, (K, rows)."""
@@ -57,8 +60,14 @@ class Path:
             block = data.X[rows, self.support]
         else:
             block = data.X[rows[:, None], self.support]
-        eta = self.values @ block.T + self.intercept[:, None]
-        return eta if data.offset is None else eta + data.offset[rows]
+        eta = self._predictor(block)
+        return eta if data.offset is None else eta + by_output(data.offset[rows], eta.ndim > 2)
+
+    def _predictor(self, block: Matrix) -> Floats:
+        if self.values.ndim == 2:
+            return self.values @ block.T + self.intercept[:, None]
+        outputs = [slopes @ block.T for slopes in np.moveaxis(self.values, 2, 0)]
+        return np.stack(outputs, axis=2) + self.intercept[:, None]
 
     def take(self, points: Indices | slice) -> Self:
         """The path of some of the models."""
@@ -77,7 +86,7 @@ class Path:
             return paths[0]
         support = np.unique(np.concatenate([path.support for path in paths]))
         ends = np.cumsum([len(path.lambdas) for path in paths])
-        values = np.zeros((ends[-1], len(support)))
+        values = np.zeros((ends[-1], len(support), *paths[0].values.shape[2:]))
         for path, end in zip(paths, ends, strict=True):
             values[end - len(path.lambdas) : end, support.searchsorted(path.support)] = path.values
         return replace(

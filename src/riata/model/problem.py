@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from riata import stats
 from riata.arrays import Floats, Indices
+from riata.compiled.kernels import Kernel
 from riata.engine.design.design import Design
 from riata.model.data import Data
 from riata.model.estimate import Estimate
@@ -16,8 +18,11 @@ from riata.model.grids import geometric
 from riata.model.path import Path
 from riata.model.protocols import Loss, Penalty
 from riata.model.solving.gram import Gram, Grams
-from riata.model.solving.pairing import check_pairing, check_substitute
+from riata.model.solving.pairing import check_pairing, check_shapes, check_substitute
 from riata.model.solving.solver import Solver
+
+if TYPE_CHECKING:
+    from riata.model.solving.proximal.solver import ProximalSolver
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,8 @@ class Problem:
     """Minimise Σ vᵢ·loss(yᵢ, ηᵢ) / Σ vᵢ + Σ penalty(sⱼ|βⱼ|, λ·wⱼ) within the bounds.
 
     v, w and the bounds are ``data.weights``, ``data.factors``, ``data.lower`` and ``data.upper``,
-    and s is ``scales``.
+    and s is ``scales``. A penalty that acts on groups has one term for each, in place of each
+    coefficient's.
     """
 
     data: Data
@@ -46,7 +52,7 @@ class Problem:
     @classmethod
     def of(cls, data: Data, loss: Loss, penalty: Penalty, standardize: str = "classical") -> Self:
         """The problem of some data."""
-        loss.check_response(data.y)
+        check_shapes(loss, data)
         design = data.design(standardize)
         scales = np.ones(len(data.factors)) if standardize == "none" else design.scale
         return cls(data, loss, penalty, standardize, design, scales)
@@ -68,18 +74,48 @@ class Problem:
         """A copy whose estimates carry one more sentence."""
         return self if note in self.notes else replace(self, notes=(*self.notes, note))
 
-    @property
+    @cached_property
     def proximal(self) -> bool:
         """Whether the loss or the penalty is of a kind that only the proximal solver takes."""
-        return False
+        loss, penalty = self.loss, self.penalty
+        if loss.structured or loss.shift_invariant or penalty.acts_on != "coefficients":
+            return True
+        if type(loss).prepare is not Loss.prepare or loss.coupled or self.outputs > 1:
+            return True
+        kernels = [(getattr(part, "kernel", None), part) for part in (loss, penalty)]
+        return any(
+            isinstance(kernel, Kernel) and (kernel.proximal or kernel.takes_arrays(part))
+            for kernel, part in kernels
+        )
+
+    @property
+    def outputs(self) -> int:
+        """How many linear predictors each row has."""
+        return int(self.loss.outputs(self.data.y))
+
+    def sizes(self, coef: Floats) -> Floats:
+        """Each column's standardised coefficient, in absolute value.
+
+        Several outputs, and the columns of a group under a penalty that acts on groups, share
+        their root mean square.
+        """
+        if coef.ndim == 1 and self.penalty.acts_on != "groups":
+            return np.abs(coef * self.scales)
+        from riata.model.solving.proximal.coordinates import column_sizes
+
+        return column_sizes(self, coef)
 
     def degrees_of_freedom(self, path: Path) -> Indices:
         """The number of free slopes in each model of a path, for information criteria."""
         return self.penalty.degrees_of_freedom(self, path)
 
-    def solver(self) -> Solver:
+    def solver(self) -> Solver | ProximalSolver:
         """A solver at the null model, or at ``start`` if there is one."""
         check_pairing(self.loss, self.penalty)
+        if self.proximal:
+            from riata.model.solving.proximal.solver import ProximalSolver  # imports scipy.linalg
+
+            return ProximalSolver(self)
         return Solver(self)
 
     def gram(self) -> Gram:
@@ -104,8 +140,9 @@ class Problem:
 
     def estimate(self, path: Path, index: int, **fields: Any) -> Estimate:
         """One point of a path of this problem, as an estimate."""
+        intercept: Any = path.intercept[index]
         return Estimate(
-            intercept=float(path.intercept[index]),
+            intercept=intercept if intercept.ndim else float(intercept),
             coef=path.coef_at(index),
             problem=self,
             tuning=self.tuning | {"lambda": float(path.lambdas[index])},

@@ -5,17 +5,54 @@ from functools import lru_cache
 import numpy as np
 
 from riata.errors import InputError, PluginError
+from riata.model.data import Data
 from riata.model.protocols import Loss, Penalty
 
+_SCOPES = ("coefficients", "groups", "all")
 _LEVELS = np.array([1.0, 0.03, 7.0])
 
 
 def check_pairing(loss: Loss, penalty: Penalty) -> None:
     """Refuse a loss and a penalty whose problem the engine would solve wrongly or not at all."""
     if fault := _loss_fault(loss) or _penalty_fault(penalty):
-        raise PluginError(
-            f"The loss {loss.name} cannot be fitted with the penalty {penalty.name}: {fault}"
+        _refuse(loss, penalty, fault)
+
+
+def check_shapes(loss: Loss, data: Data) -> None:
+    """Refuse a response or an offset that the loss cannot take."""
+    if data.y.ndim > 1 and not loss.structured:
+        raise InputError(
+            f"The loss {loss.name} takes one number for each row, but y has {data.y.shape[1]}."
         )
+    if data.y.ndim == 1 and loss.structured:
+        raise InputError(f"The loss {loss.name} takes several numbers for each row, but y has one.")
+    loss.check_response(data.y)
+    if data.offset is None or data.offset.ndim == 1:
+        return
+    if data.offset.shape[1] != (outputs := loss.outputs(data.y)) or outputs == 1:
+        raise InputError(
+            f"offset has {data.offset.shape[1]} columns, but the loss {loss.name} has "
+            f"{outputs} linear predictor{'s' * (outputs > 1)}."
+        )
+
+
+def check_proximal(loss: Loss, penalty: Penalty, outputs: int) -> None:
+    """Refuse what the proximal solver cannot take."""
+    if outputs > 1 and (loss.residual or not (loss.kernel and loss.kernel.joint)):
+        _refuse(loss, penalty, "several outputs need a joint_loss_kernel and residual = False.")
+    if penalty.kernel.joint and not penalty.kernel.proximal:
+        _refuse(
+            loss,
+            penalty,
+            "a joint_penalty_kernel goes only with numbers as parameters, no groups, and a loss "
+            "with one output, a plain response and derivatives. Give the penalty's proximal map.",
+        )
+
+
+def _refuse(loss: Loss, penalty: Penalty, fault: str) -> None:
+    raise PluginError(
+        f"The loss {loss.name} cannot be fitted with the penalty {penalty.name}: {fault}"
+    )
 
 
 def check_substitute(loss: Loss, substitute: Loss) -> None:
@@ -37,13 +74,23 @@ def _loss_fault(loss: Loss) -> str | None:
         return f"the slopes of the loss's kink must be finite and not negative, unlike {loss.kink}."
     if loss.quadratic and (loss.kink is not None or not loss.residual):
         return "a quadratic loss is (y − η)²/2, so it has no kink and is no likelihood."
+    if loss.structured and (loss.residual or loss.kink is not None):
+        return "a structured response has no residual or kink. Set residual = False."
+    if loss.kernel and loss.kernel.proximal and (loss.kink or not (loss.residual and loss.convex)):
+        return "a loss with a proximal map must be a convex function of η − y, and has no kink."
     return None
 
 
 def _penalty_fault(penalty: Penalty) -> str | None:
     if not hasattr(type(getattr(penalty, "kernel", None)), "address"):
         return "the penalty needs a kernel with the decorator @riata.penalty_kernel."
-    return _slope_fault(penalty, penalty.kernel.address)
+    if penalty.acts_on not in _SCOPES:
+        return f"acts_on must be one of {_SCOPES}, not {penalty.acts_on!r}."
+    if not penalty.kernel.proximal:
+        return _slope_fault(penalty, penalty.kernel.bind(penalty).address)
+    if penalty.acts_on == "coefficients":
+        return 'a proximal map needs its blocks. Set acts_on to "groups" or "all".'
+    return None
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,276 @@
+"""Block coordinate descent on the working set, for a smooth loss.
+
+A sweep takes one proximal gradient step in each block, on a model of the loss with its true score
+and a diagonal curvature. Its fixed points are the solutions, whatever that curvature is, so coupled
+rows and outputs only cost sweeps. The length of a step is the optimality condition: it is the
+violation of the KKT conditions over the block's Lipschitz constant.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from riata.arrays import Floats, Indices
+from riata.compiled.blas import assign, clear, dot
+from riata.compiled.native import call_kernel, inner
+from riata.engine.design.columns import Columns
+from riata.engine.proximal.anderson import History, extrapolate
+from riata.engine.proximal.blocks import Blocks, block_end, shrink, total_cost
+from riata.engine.proximal.products import accumulate, correlate
+from riata.engine.proximal.state import (
+    NEEDS_NEWTON,
+    PAUSED,
+    ROUNDING,
+    SOLVED,
+    STALLED,
+    Iterate,
+    RowLoss,
+)
+
+#: Every so many sweeps visit the coordinates at zero too.
+FULL_EVERY = 6
+MOST_SWEEPS = 100_000
+#: The model's curvature is renewed when the loss's differs from it by this share.
+DRIFT = 0.1
+#: Multiply-adds between returns to Python, where Ctrl-C is noticed.
+WORK_BETWEEN_PAUSES = 3e9
+
+
+@inner
+def descend(
+    columns: Columns, loss: RowLoss, blocks: Blocks, point: Iterate, history: History, level: float
+) -> int:
+    """Minimise over the working set, until that is done or Newton's method would be quicker."""
+    tally, count = point.tally, point.tally.count
+    length, full, caution = count + len(point.eta), True, 1.0
+    history.count[0] = 0
+    recompute_eta(columns, loss, blocks, point, history.start)
+    value = objective(loss, blocks, point, level)
+    renew_metric(loss, point, caution, DRIFT)
+    while True:
+        save(point, history.start)
+        error = sweep(columns, loss, blocks, point, history.residual, level, full)
+        allowed = tally.tolerance + tally.noise
+        if full and error <= allowed:
+            evaluate_loss(loss, point)
+            return SOLVED
+        tally.sweeps, tally.moved = tally.sweeps + 1, True
+        full = error <= 4 * allowed or tally.sweeps % FULL_EVERY == 0 or not tally.screened
+        save(point, history.state)
+        mixed = extrapolate(history, count, length)
+        restore(point, history.state)
+        if error <= 4 * allowed:  # so that no drift in η is taken for convergence
+            recompute_eta(columns, loss, blocks, point, history.state)
+        ceiling = value + 1e-13 * (abs(value) + abs(tally.loss))
+        value = objective(loss, blocks, point, level)
+        if mixed and not value <= ceiling:
+            restore(point, history.image)
+            history.count[0], value = 1, objective(loss, blocks, point, level)
+        if not value <= ceiling:  # the model promised too much
+            value = backtrack(loss, blocks, point, history, level, ceiling)
+            history.count[0], caution = 0, min(2 * caution, 1e3)
+            renew_metric(loss, point, caution, 0.0)
+        elif tally.sweeps % (2 * FULL_EVERY) == 0 and renew_metric(loss, point, caution, 3 * DRIFT):
+            history.count[0] = 0
+        if count <= tally.most_newton and tally.work > tally.patience * newton_work(count, length):
+            return NEEDS_NEWTON
+        if tally.sweeps > MOST_SWEEPS:
+            return STALLED
+        if tally.unpaused > WORK_BETWEEN_PAUSES:
+            return PAUSED
+
+
+@inner
+def newton_work(count: int, length: int) -> float:
+    """What Newton's method costs at one λ, in a sweep's multiply-adds, which are the slower."""
+    return 1e7 + count**2 * (length - count + count / 2) / 2
+
+
+@inner
+def sweep(
+    columns: Columns,
+    loss: RowLoss,
+    blocks: Blocks,
+    point: Iterate,
+    residual: Floats,
+    level: float,
+    full: bool,
+) -> float:
+    """Step in each block, and return the largest violation met. ``residual`` gets the steps."""
+    tally, working, coef = point.tally, point.working[: point.tally.count], point.coef
+    assign(point.model_score, 1.0, point.score)
+    first, error, visits, n = 0, 0.0, 0, len(loss.weights)
+    while first < len(working):
+        end, size, block = block_end(blocks, working, first), 0, blocks.owner[working[first]]
+        for a in range(first, end):
+            point.visited[size], residual[a] = working[a], coef[working[a]]
+            size += full or coef[working[a]] != 0
+        if size:
+            if point.lipschitz[block] == 0:
+                measure_block(columns, blocks, point, working[first:end], n)
+            error = max(error, step_block(columns, blocks, point, point.visited[:size], level, n))
+        scale = np.sqrt(point.lipschitz[block])
+        for a in range(first, end):
+            residual[a] = scale * (coef[working[a]] - residual[a])
+        first, visits = end, visits + size
+    for i in range(len(point.eta)):  # the model's score moved by its curvature times η's move
+        point.eta[i] += (point.model_score[i] - point.score[i]) / point.metric[i]
+    work = visits * (2 * columns.entries + 100) + 50 * len(point.eta)
+    tally.work, tally.unpaused = tally.work + work, tally.unpaused + work
+    return error
+
+
+@inner
+def step_block(
+    columns: Columns, blocks: Blocks, point: Iterate, members: Indices, level: float, n: int
+) -> float:
+    """One proximal gradient step. Returns the violation, for columns of unit mean square."""
+    coef, values = point.coef, point.values[: len(members)]
+    lipschitz = point.lipschitz[blocks.owner[members[0]]]
+    step, squares, error = 1 / lipschitz, 0.0, 0.0
+    correlate(columns, blocks, point, members, point.model_score, n)
+    for a in range(len(members)):
+        c = members[a]
+        point.gradient[c], squares = values[a], squares + coef[c] ** 2
+        values[a] = coef[c] - step * values[a]
+    shrink(blocks, members, values, level, step, np.sqrt(squares))
+    for a in range(len(members)):
+        c = members[a]
+        # Rounding the coefficient could hide a short step.
+        error = max(error, (abs(values[a] - coef[c]) + 1e-16 * abs(coef[c])) / blocks.spread[c])
+    error *= lipschitz
+    if squares == 0 and error <= point.tally.noise:  # at its threshold, a block stays out
+        return error
+    for a in range(len(members)):
+        c = members[a]
+        coef[c], values[a] = values[a], values[a] - coef[c]
+    accumulate(columns, blocks, point, members, point.metric, point.model_score, n)
+    return error
+
+
+@inner
+def measure_block(
+    columns: Columns, blocks: Blocks, point: Iterate, members: Indices, n: int
+) -> None:
+    """The model's largest curvature in a block, by the power method from its last direction.
+
+    Descent converges as long as the estimate is above half the truth.
+    """
+    values, probe, scratch = point.values[: len(members)], point.probe, point.zeros
+    known, least, largest = 0, 0.0, 0.0
+    for c in members:
+        known, least = known + (probe[c] != 0), max(least, blocks.spread[c] ** 2)
+    for c in members:
+        probe[c] = probe[c] or (1.5 + np.sin(1.0 + c)) / len(members)
+    for _ in range(1 if len(members) == 1 or 2 * known > len(members) else 3):
+        for a in range(len(members)):
+            values[a] = probe[members[a]]
+        length = np.sqrt(dot(values, values))
+        accumulate(columns, blocks, point, members, point.metric, scratch, n)
+        correlate(columns, blocks, point, members, scratch, n)
+        largest = np.sqrt(dot(values, values)) / length
+        if columns.entries >= n:
+            clear(scratch)
+        for a in range(len(members)):
+            c = members[a]
+            probe[c], values[a] = values[a] / (largest * length) if largest else 0.0, -probe[c]
+        if columns.entries < n:  # quicker than clearing it
+            accumulate(columns, blocks, point, members, point.metric, scratch, n)
+        if not largest:
+            break
+    # A column may be all zeros in the rows with weight.
+    point.lipschitz[blocks.owner[members[0]]] = largest or least * point.tally.least_curvature
+
+
+@inner
+def renew_metric(loss: RowLoss, point: Iterate, caution: float, drift: float) -> bool:
+    """Give the model the loss's curvature, unless it is within a share of it already."""
+    n, total, change = len(loss.weights), 0.0, 0.0
+    curvature, wanted = point.curvature, point.model_score
+    for i in range(len(curvature)):
+        total += max(curvature[i], 0.0)
+    floor = max(0.02 * total * n / len(curvature), point.tally.least_curvature)
+    for first in range(0, len(curvature), n):
+        for i in range(n):
+            least = floor * loss.weights[i] + 1e-200  # it is divided by
+            wanted[first + i] = caution * max(curvature[first + i], least)
+            change += abs(wanted[first + i] - point.metric[first + i])
+    if change <= drift * caution * total:
+        return False
+    assign(point.metric, 1.0, wanted)
+    clear(point.lipschitz)
+    return True
+
+
+@inner
+def backtrack(
+    loss: RowLoss, blocks: Blocks, point: Iterate, history: History, level: float, ceiling: float
+) -> float:
+    """Halve the last sweep's move until the objective is no higher than before it."""
+    state, value = history.image[: point.tally.count + len(point.eta)], np.inf
+    for halvings in range(41):
+        for i in range(len(state)):
+            state[i] = (state[i] + history.start[i]) / 2 if halvings < 40 else history.start[i]
+        restore(point, state)
+        value = objective(loss, blocks, point, level)
+        if value <= ceiling:
+            break
+    return value
+
+
+@inner
+def evaluate_loss(loss: RowLoss, point: Iterate) -> None:
+    """The loss, its derivatives, and the noise that rounding puts in a gradient."""
+    eta, score, curvature, noise = point.eta, point.score, point.curvature, 0.0
+    point.tally.loss = call_kernel(
+        loss.address,
+        len(loss.weights),
+        loss.y,
+        eta,
+        loss.weights,
+        loss.parameters,
+        score,
+        curvature,
+    )
+    for i in range(len(eta)):
+        noise += abs(score[i]) + abs(curvature[i] * eta[i])
+    point.tally.noise = 10 * ROUNDING * noise
+
+
+@inner
+def objective(loss: RowLoss, blocks: Blocks, point: Iterate, level: float) -> float:
+    """The loss plus the penalty."""
+    evaluate_loss(loss, point)
+    working = point.working[: point.tally.count]
+    return point.tally.loss + total_cost(blocks, working, point.coef, level, point.values)
+
+
+@inner
+def recompute_eta(
+    columns: Columns, loss: RowLoss, blocks: Blocks, point: Iterate, scratch: Floats
+) -> None:
+    """η from the coefficients."""
+    working, ones = point.working[: point.tally.count], scratch[: len(point.eta)]
+    for i in range(len(ones)):
+        point.eta[i], ones[i] = loss.origin[i], 1.0
+    for a in range(len(working)):
+        point.values[a] = point.coef[working[a]]
+    accumulate(columns, blocks, point, working, ones, point.eta, len(loss.weights))
+
+
+@inner
+def save(point: Iterate, state: Floats) -> None:
+    """Copy the working coefficients and η to a state."""
+    count = point.tally.count
+    for a in range(count):
+        state[a] = point.coef[point.working[a]]
+    assign(state[count : count + len(point.eta)], 1.0, point.eta)
+
+
+@inner
+def restore(point: Iterate, state: Floats) -> None:
+    """The reverse of ``save``."""
+    count = point.tally.count
+    for a in range(count):
+        point.coef[point.working[a]] = state[a]
+    assign(point.eta, 1.0, state[count:])
