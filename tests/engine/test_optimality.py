@@ -11,8 +11,7 @@ from scipy.special import entr, expit
 
 import riata
 from riata.kit.optimality import optimality
-from riata.model.solving import algorithms as methods
-from riata.model.solving import solver
+from riata.model.solving import algorithms, workspace
 from tests.engine import hostile
 
 SHAPES = [(80, 12), (40, 150)]
@@ -94,7 +93,7 @@ def test_rounding_between_equal_columns_does_not_hold_newton_up(loss, seed):
     walker = problem.solver()
     for level in problem.grid(12, 1e-2):
         walker.solve([level])
-        assert walker._point.tally["tolerance"] < 1e-10  # so it did not wait for the last resort
+        assert walker._space.point.tally["tolerance"] < 1e-10  # so it took no last resort
 
 
 @pytest.mark.parametrize("seed", [6154, 8797])
@@ -201,7 +200,7 @@ def test_a_large_sparse_model_needs_no_dense_factor(loss, monkeypatch):
     )
     lambdas = problem.grid(10, 0.1)
     expected = problem.path(lambdas)
-    monkeypatch.setattr(methods, "sparse_limit", lambda nonzeros: 50)
+    monkeypatch.setattr(algorithms, "sparse_limit", lambda nonzeros: 50)
     problem.path(lambdas[:5])  # compiles
     tracemalloc.start()
     path = problem.path(lambdas)
@@ -212,7 +211,7 @@ def test_a_large_sparse_model_needs_no_dense_factor(loss, monkeypatch):
 
 
 def test_a_fit_that_runs_out_of_steps_is_an_error(simulate, monkeypatch):
-    monkeypatch.setattr(solver, "step_limit", lambda size: 1)
+    monkeypatch.setattr(workspace, "step_limit", lambda size: 1)
     for loss in LOSSES[1:3]:
         with pytest.raises(riata.ConvergenceError, match="did not converge at lambda"):
             riata.path(*simulate(40, 150), loss=loss, lambdas=[0.001])
@@ -256,7 +255,7 @@ def test_a_sparse_ridge_path_takes_no_step_and_equals_the_dense_one(shape, inter
         "penalty_factor": rng.uniform(0.5, 2, shape[1]),
         "intercept": intercept,
     }
-    monkeypatch.delattr(solver, "walk")
+    monkeypatch.delattr(workspace, "walk")
     found, expected = (
         riata.path(each, y, penalty="ridge", lambdas=lambdas, **given) for each in (X, X.toarray())
     )

@@ -30,27 +30,33 @@ TALLY = np.dtype(
         ("free", np.intp),  # the lengths of the two lists in Point
         ("candidates", np.intp),
         ("measured", np.intp),  # candidates whose gradient is known
+        ("job", np.intp),  # the path at hand
+        ("loaded", np.intp),  # whether its weights and penalty are in the workspace
+        ("grown", np.intp),  # whether it has outgrown its first algorithm
         ("index", np.intp),  # of the λ at hand
         ("recorded", np.intp),  # slopes in the log
         ("steps", np.intp),  # at this λ
         ("step_limit", np.intp),
-        ("next_leap", np.intp),  # the step from which Newton's method may try one again
+        ("next_projection", np.intp),  # the step from which Newton's method may project one again
         ("moved", np.intp),  # since all columns were last screened
         ("restarted", np.intp),  # η and the score are yet to be computed
         ("shortlisted", np.intp),  # for this λ
         ("convex", np.intp),
-        ("barred", np.intp),  # no penalised column may enter: this is the null model
+        ("at_null", np.intp),  # no penalised column may enter: this is the null model
         ("previous_lambda", float),
         ("previous_fall", float),  # of λ
         ("score_scale", float),
         ("eta_scale", float),
+        ("accuracy", float),  # the tolerance, as a share of the score's scale
         ("tolerance", float),
         ("noise", float),  # of a gradient, from rounding
         ("screened", float),  # the length of the score that the screen's bounds are for
         ("loss", float),
-        ("work", float),  # multiply-adds since Python last called
+        ("work", float),  # multiply-adds since the last pause
         ("width", float),  # over which a kink is rounded off
-        ("travel", float),  # how far η has been updated since it was computed
+        ("updates", np.intp),  # of η, since it was computed from the coefficients
+        ("longest_move", float),  # of a coefficient, in those updates
+        ("best", float),  # the least held-out loss so far, in a race
     ]
 )
 
@@ -105,7 +111,7 @@ class PenaltyTerm(NamedTuple):
     entry: Floats  # the slope at zero when λ = 1; infinite for a column that is left out
     lower: Floats
     upper: Floats
-    reach: Floats  # how much the column magnifies rounding error, at least 1
+    magnification: Floats  # how much the column magnifies rounding error, at least 1
 
 
 class Point(NamedTuple):
@@ -167,7 +173,7 @@ def evaluate_penalty(penalty: PenaltyTerm, point: Point, level: float, step: flo
 @inner
 def tolerance(penalty: PenaltyTerm, point: Point, j: int) -> float:
     """How far a column's gradient may be off: never less than rounding makes it."""
-    return point.tally.tolerance + point.tally.noise * penalty.reach[j]
+    return point.tally.tolerance + point.tally.noise * penalty.magnification[j]
 
 
 @inner
@@ -185,18 +191,20 @@ def evaluate_loss(loss: LossTerm, point: Point, eta: Floats, step: float, gram: 
 
 
 @inner
-def most_eager(penalty: PenaltyTerm, point: Point, foresight: float) -> tuple[int, float, float]:
-    """The resting candidate whose move would gain most: its column (or -1), side and gain.
+def worst_violator(
+    penalty: PenaltyTerm, point: Point, lookahead: float
+) -> tuple[int, float, float]:
+    """The resting candidate that is furthest from optimal: its column (or -1), side and excess.
 
-    With a foresight of 1 rather than 0, that is judged by the gradient that the trend leads to.
+    With a lookahead of 1 rather than 0, that is judged by the gradient expected at the new λ.
     """
     best, best_side, best_gain = -1, 0.0, 0.0
     for j in point.candidates[: point.tally.candidates]:
-        gradient = point.gradient[j] + foresight * point.trend[j]
-        content = (point.coef[j] == 0) & (abs(gradient) <= point.slope[j])
-        if (point.side[j] != 0) | content:  # nearly all are, so this branch is predictable
+        gradient = point.gradient[j] + lookahead * point.trend[j]
+        optimal = (point.coef[j] == 0) & (abs(gradient) <= point.slope[j])
+        if (point.side[j] != 0) | optimal:  # nearly all are, so this branch is predictable
             continue
-        if point.tally.barred and penalty.factor[j] > 0:
+        if point.tally.at_null and penalty.factor[j] > 0:
             continue
         if point.coef[j] == 0:
             side = -1.0 if gradient > 0 else 1.0

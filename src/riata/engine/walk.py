@@ -2,44 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from riata.arrays import Floats, Indices
+from riata.arrays import Floats
 from riata.compiled.jit import announced, jit
 from riata.compiled.native import inner
 from riata.compiled.records import by_reference
+from riata.engine.batch import Batch, add_up, load, start_at_null
 from riata.engine.design.columns import Columns
+from riata.engine.log import Log, ends_path, explained, write_down
 from riata.engine.screening import Screen, delist, enlist, follow_score, suspects
-from riata.engine.state import NEEDS_COLUMNS, PAUSED, SOLVED, LossTerm, PenaltyTerm, Point
-
-
-class Log(NamedTuple):
-    """The models found so far: the non-zero slopes end to end, and per λ where they end."""
-
-    columns: Indices
-    values: Floats
-    ends: Indices
-    intercept: Floats
-    loss: Floats
-
-    def table(self, count: int, recorded: int, p: int) -> tuple[Indices, Floats]:
-        """The columns that are in any of the first models, and those models' slopes by row."""
-        place = np.zeros(p, np.intp)
-        place[self.columns[:recorded]] = 1
-        support = place.nonzero()[0]
-        place[support] = np.arange(len(support))
-        table = np.zeros((count, len(support)))
-        _spread(self.columns, self.values, self.ends, place, table)
-        return support, table
-
-
-@jit(_nrt=False)
-def _spread(columns: Indices, values: Floats, ends: Indices, place: Indices, table: Floats) -> None:
-    for k in range(len(table)):
-        for at in range(ends[k - 1] if k else 0, ends[k]):
-            table[k, place[columns[at]]] = values[at]
+from riata.engine.state import (
+    NEEDS_COLUMNS,
+    NEEDS_ROOM,
+    PAUSED,
+    SOLVED,
+    WORK_BETWEEN_PAUSES,
+    LossTerm,
+    PenaltyTerm,
+    Point,
+)
 
 
 @announced
@@ -51,15 +35,69 @@ def walk(
     penalty: PenaltyTerm,
     point: Point,
     screen: Screen,
-    lambdas: Floats,
-    max_size: int,
+    batch: Batch,
     log: Log,
+    jobs: Any,
+    grids: Floats,
 ) -> int:
-    """Go on from ``tally.index``. Any status but SOLVED or STALLED asks to be called again."""
-    return advance(
+    """Go on from ``tally.job``. Any status but SOLVED or STALLED asks to be called again."""
+    return run_jobs(
         by_reference(solver), by_reference(columns), by_reference(loss), by_reference(penalty),
-        by_reference(point), by_reference(screen), lambdas, max_size, by_reference(log),
+        by_reference(point), by_reference(screen), by_reference(batch), by_reference(log),
+        jobs, grids,
     )  # fmt: skip
+
+
+@inner
+def run_jobs(
+    solver: Any,
+    columns: Columns,
+    loss: LossTerm,
+    penalty: PenaltyTerm,
+    point: Point,
+    screen: Screen,
+    batch: Batch,
+    log: Log,
+    jobs: Any,
+    grids: Floats,
+) -> int:
+    """``walk``, on references."""
+    tally, held_out, work = point.tally, batch.held_out, 0.0
+    while tally.job < len(jobs):
+        job, models = jobs[tally.job], log.models[tally.job]
+        if not tally.loaded:
+            work, tally.work = work + tally.work, 0.0
+            if work > WORK_BETWEEN_PAUSES:
+                return PAUSED
+            load(batch, job, columns, loss, penalty, point)
+            start_at_null(loss, penalty, point, screen)
+            tally.loaded = True
+            if tally.grown:  # each path starts with the same algorithm
+                return NEEDS_ROOM
+        while tally.index < job.end:
+            k, level = tally.index, grids[job.setting, tally.index]
+            if tally.recorded + len(point.coef) > len(log.values):
+                return PAUSED
+            status = advance(solver, columns, loss, penalty, point, screen, job, level)
+            if status == PAUSED:
+                tally.work = 0.0
+            if status != SOLVED:
+                return status
+            write_down(loss, penalty, point, log, job)
+            model, earlier = models[k], models[max(k - job.lag, 0)]
+            if len(held_out.rows):
+                model.held_out = held_out.by_rows(point, job)
+            elif len(held_out.grams):
+                model.held_out = held_out.by_gram(point, job)
+            now = explained(job, model.loss, model.size)
+            before = explained(job, earlier.loss, earlier.size)
+            tally.index += 1
+            if ends_path(job, k, job.multiple * level, model.size, now, before):
+                job.end = tally.index
+        if len(batch.totals):
+            add_up(batch, job, models, point)
+        tally.job, tally.loaded = tally.job + 1, False
+    return SOLVED
 
 
 @inner
@@ -70,16 +108,15 @@ def advance(
     penalty: PenaltyTerm,
     point: Point,
     screen: Screen,
-    lambdas: Floats,
-    max_size: int,
-    log: Log,
+    job: Any,
+    wanted: float,
 ) -> int:
-    """``walk``, on references."""
+    """Solve at one λ of the grid, over all columns. A path's first is reached by the null model."""
     tally, screening = point.tally, len(screen.bound) > 0
-    while tally.index < len(lambdas):
-        level = 0.0 if tally.barred else lambdas[tally.index]
-        if not (tally.shortlisted or tally.barred):
-            extrapolate(point, level)
+    while True:
+        level = 0.0 if tally.at_null else job.multiple * wanted
+        if not (tally.shortlisted or tally.at_null):
+            extrapolate_gradients(point, level)
             if screening:
                 # The strong rule of Tibshirani et al.: a gradient seldom changes faster than λ.
                 strong = min(level, max(2 * level - tally.previous_lambda, 0.8 * level))
@@ -91,8 +128,6 @@ def advance(
         for j in new:
             if not columns.holds(j):
                 return NEEDS_COLUMNS
-        if tally.recorded + tally.candidates > len(log.values):
-            return PAUSED
         columns.correlate(new, point.score, point.gradient)
         tally.measured = tally.candidates
         for j in new:
@@ -103,24 +138,37 @@ def advance(
         if screening and tally.moved:
             follow_score(columns, point, screen)
         tally.moved = False
-        if tally.barred and lambdas[tally.index] < np.inf:  # the null model was only the start
-            tally.barred, tally.steps = False, 0
+        if tally.at_null:
+            job.null_loss = job.null_loss or tally.loss + job.constant
+        if job.multiple == 0:
+            level = candidates_lambda_max(penalty, point)
+        elif tally.at_null and wanted < np.inf:
+            tally.at_null, tally.steps = False, 0
             continue
-        if screening:  # at the null model, this leaves tight bounds from which λ_max is found
-            missed = suspects(columns, penalty, point, screen, level)
-            if missed and not tally.barred:
-                enlist(missed, penalty, point, screen, level)
-                continue
-        size = write_down(loss, penalty, point, log)
-        tally.index, tally.previous_lambda = tally.index + 1, level
-        tally.steps, tally.shortlisted, tally.barred = 0, False, False
-        if size > max_size:
-            break
-    return SOLVED
+        # At the null model, this leaves the tight bounds from which ``Solver`` finds λ_max.
+        missed = suspects(columns, penalty, point, screen, level) if screening else 0
+        if missed and not (tally.at_null and job.multiple):
+            enlist(missed, penalty, point, screen, level)
+        elif job.multiple == 0:
+            job.multiple = level or 1.0
+        else:
+            tally.previous_lambda, tally.steps = level, 0
+            tally.shortlisted = tally.at_null = False
+            return SOLVED
 
 
 @inner
-def extrapolate(point: Point, level: float) -> None:
+def candidates_lambda_max(penalty: PenaltyTerm, point: Point) -> float:
+    """The λ below which one of the candidates leaves the null model, bounds aside."""
+    level = 0.0
+    for j in point.candidates[: point.tally.candidates]:
+        if penalty.entry[j] and abs(point.gradient[j]) > point.tally.tolerance:
+            level = max(level, abs(point.gradient[j]) / penalty.entry[j])
+    return level
+
+
+@inner
+def extrapolate_gradients(point: Point, level: float) -> None:
     """Expect each gradient to go on changing with λ as it last did, if the steps are alike."""
     tally, earlier = point.tally, point.earlier
     fall = tally.previous_lambda - level
@@ -128,23 +176,3 @@ def extrapolate(point: Point, level: float) -> None:
     for j in point.candidates[: tally.measured]:
         point.trend[j], earlier[j] = ratio * (point.gradient[j] - earlier[j]), point.gradient[j]
     tally.previous_fall = fall
-
-
-@inner
-def write_down(loss: LossTerm, penalty: PenaltyTerm, point: Point, log: Log) -> int:
-    """Append the model to the log. Returns its number of non-zero slopes."""
-    tally, last, first = point.tally, len(point.coef) - 1, point.tally.recorded
-    largest = 0.0
-    for j in point.candidates[: tally.candidates]:
-        largest = max(largest, abs(point.coef[j]))
-    # At a degenerate solution, a coefficient that is zero can come out as rounding error.
-    dust = max(1e-15 * largest, 1e-10 * tally.eta_scale if loss.kinked() else 0.0)
-    for j in point.candidates[: tally.candidates]:
-        coef = min(max(point.coef[j], penalty.lower[j]), penalty.upper[j])
-        shrunk = penalty.entry[j] == 0 and penalty.factor[j] > 0  # a ridge term may make it tiny
-        if j < last and abs(coef) * penalty.reach[j] > (0.0 if shrunk else dust):
-            log.columns[tally.recorded], log.values[tally.recorded] = j, coef
-            tally.recorded += 1
-    at = tally.index
-    log.ends[at], log.intercept[at], log.loss[at] = tally.recorded, point.coef[last], tally.loss
-    return tally.recorded - first

@@ -58,7 +58,11 @@ class Method(Component):
     def estimate(self, data: Data, context: Context) -> Estimate:
         """Run the method."""
         with using_threads(context.threads):
-            return self.part("selector").select(self.problems(data, context), context)
+            problems = self.problems(data, context)
+            estimate = self.part("selector").select(problems, context)
+        # Penalty factors that were drawn from all rows would flatter a held-out score.
+        drawn = not np.array_equal(problems[0].data.factors, data.factors)
+        return estimate.replace(held_out=None) if drawn else estimate
 
     def __repr__(self) -> str:
         parts = (*PARTS, "standardize")
@@ -97,6 +101,10 @@ class Context:
         self._pilots.append((wanted, data, estimate))
         return estimate
 
+    def threads_for(self, size: float) -> int:
+        """How many threads work of this size (cells of X per item) repays."""
+        return self.threads if size >= THREADED_SIZE else 1
+
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item], label: str, size: float
     ) -> list[Result]:
@@ -104,5 +112,5 @@ class Context:
 
         Draw random numbers before, not inside ``work``, so that threads cannot change a result.
         """
-        threads = self.threads if size >= THREADED_SIZE else 1
+        threads = self.threads_for(size)
         return map_in_order(work, list(items), threads, label if self.progress else None)

@@ -12,30 +12,44 @@
 2
 """
 
+from riata.model.folds import Folds
 from riata.model.grids import geometric
+from riata.model.solving.stopping import Stop
+from riata.tuning.batch import predict_folds, solve_folds
 from riata.tuning.choice import first_minimum, within_one_error
 from riata.tuning.clusters import Dependence
-from riata.tuning.folds import Folds, fold_labels, make_folds, subsample
-from riata.tuning.scores import CRITERIA, Validation, mean_and_error
+from riata.tuning.fits import FoldFits
+from riata.tuning.folds import fold_labels, make_folds, subsample
+from riata.tuning.scores import CRITERIA, Validation, fold_means, mean_and_error
+from riata.tuning.single import solve_until
+from riata.tuning.steps import step_factors
 from riata.tuning.units import distinct_rows, numbered, sampling_units
-from riata.tuning.validation import cross_validate, cross_validate_each, fold_paths
+from riata.tuning.validation import cross_validate, cross_validate_each, fold_paths, race
 
 __all__ = [
     "CRITERIA",
     "Dependence",
+    "FoldFits",
     "Folds",
+    "Stop",
     "Validation",
     "cross_validate",
     "cross_validate_each",
     "distinct_rows",
     "first_minimum",
     "fold_labels",
+    "fold_means",
     "fold_paths",
     "geometric",
     "make_folds",
     "mean_and_error",
     "numbered",
+    "predict_folds",
+    "race",
     "sampling_units",
+    "solve_folds",
+    "solve_until",
+    "step_factors",
     "subsample",
     "within_one_error",
 ]

@@ -2,49 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riata.arrays import Floats, Indices, Mask, require_room
+from riata.arrays import Floats, Indices, Mask
 from riata.errors import InputError
+from riata.model.folds import Folds
 from riata.tuning.units import numbered, sampling_units
 
 if TYPE_CHECKING:
     from riata.model.problem import Problem
-
-
-@dataclass(frozen=True, eq=False)
-class Folds:
-    """Training sets, as row weights, and the rows that each is tested on."""
-
-    #: The weights of each training set, (folds, n).
-    weights: Floats
-    held_out: list[Indices]
-
-    @classmethod
-    def of(cls, weights: Floats, labels: Indices) -> Self:
-        """The folds of rows labelled 0, 1, 2 and so on. A row labelled -1 is never held out.
-
-        >>> Folds.of(np.ones(3), np.array([0, 1, 0])).weights
-        array([[0., 1., 0.],
-               [1., 0., 1.]])
-        """
-        count = int(labels.max()) + 1
-        require_room("The folds' row weights", count * len(labels), "Use fewer folds.")
-        held = labels == np.arange(count)[:, None]
-        training = np.where(held, 0.0, weights)
-        if not training.any(axis=1).all():
-            raise InputError("One fold holds all the weight, which leaves no rows to fit.")
-        return cls(training, [rows.nonzero()[0] for rows in held])
-
-    def __len__(self) -> int:
-        return len(self.weights)
-
-    def training(self, problem: Problem, k: int) -> Problem:
-        """The problem on the training set of fold k. It shares all work on X."""
-        return problem.with_data(weights=self.weights[k])
 
 
 def make_folds(problem: Problem, folds: Any, rng: np.random.Generator) -> Folds:

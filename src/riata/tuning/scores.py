@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats, Indices
+from riata.arrays import Floats
+from riata.errors import InputError
+from riata.model.folds import Folds
+from riata.model.protocols import Loss
 from riata.tuning.choice import first_minimum
-from riata.tuning.folds import Folds
 
 if TYPE_CHECKING:
     from riata.model.problem import Problem
@@ -59,17 +61,24 @@ def mean_and_error(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return mean, np.sqrt(variance / max(len(shares) - 1, 1))
 
 
-def needs_predictions(problem: Problem, criterion: str) -> bool:
+def fold_means(costs: Floats, weights: Floats, folds: Folds) -> Floats:
+    """Each fold's weighted mean of some costs of ``folds.rows``, (K, folds). 0 if it has none."""
+    totals = folds.held_weights(weights)
+    sums = np.add.reduceat(costs * weights[folds.rows], folds.starts[:-1], axis=1)
+    return sums / np.where(totals > 0, totals, np.inf)
+
+
+def needs_predictions(loss: Loss, criterion: str) -> bool:
     """Whether a ``Validation`` needs more than the mean loss of each fold."""
-    return criterion != "loss" or _is_joint(problem) or _is_robust(problem)
+    return criterion != "loss" or _is_joint(loss) or _is_robust(loss)
 
 
-def _is_joint(problem: Problem) -> bool:
-    return problem.loss.kernel is not None and problem.loss.kernel.joint
+def _is_joint(loss: Loss) -> bool:
+    return loss.kernel is not None and loss.kernel.joint
 
 
-def _is_robust(problem: Problem) -> bool:
-    return problem.loss.residual and not problem.loss.quadratic
+def _is_robust(loss: Loss) -> bool:
+    return loss.residual and not loss.quadratic
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +92,22 @@ class Validation:
     criterion: str
     #: The mean loss of each fold's held-out rows, (K, folds).
     losses: Floats
-    #: Their η, offset included, as (K, rows) for each fold. Empty unless it was needed or kept.
-    etas: list[Floats]
+    #: η of ``folds.rows``, offset included, (K, rows). None unless it was needed or kept.
+    predictions: Floats | None
+
+    def take(self, points: slice) -> Self:
+        """The validation of some of the λs."""
+        eta = None if self.predictions is None else self.predictions[points]
+        return replace(
+            self, lambdas=self.lambdas[points], losses=self.losses[points], predictions=eta
+        )
 
     @cached_property
     def eta(self) -> Floats:
         """Each row's η from the model that did not see it, (K, n). NaN if it is in no fold."""
-        count, _, *outputs = self.etas[0].shape
+        count, _, *outputs = self._eta.shape
         eta = np.full((count, len(self.problem.data.weights), *outputs), np.nan)
-        eta[:, self._rows] = np.hstack(self.etas)
+        eta[:, self.folds.rows] = self._eta
         return eta
 
     @cached_property
@@ -99,39 +115,35 @@ class Validation:
         """The criterion in each fold, (K, folds)."""
         if self.criterion == "loss":
             return self.losses
-        data, rows = self.problem.data, self._rows
-        errors = data.y[rows] - self.problem.loss.mean(np.hstack(self.etas))
-        costs = CRITERIA[self.criterion](errors, data.weights[rows]) * data.weights[rows]
-        return np.add.reduceat(costs, self._starts, axis=1) / self.fold_weights
+        data, rows = self.problem.data, self.folds.rows
+        errors = data.y[rows] - self.problem.loss.mean(self._eta)
+        costs = CRITERIA[self.criterion](errors, data.weights[rows])
+        return fold_means(costs, data.weights, self.folds)
 
     @cached_property
     def fold_weights(self) -> Floats:
         """The total weight of each fold's held-out rows."""
-        return np.add.reduceat(self.problem.data.weights[self._rows], self._starts)
+        return self.folds.held_weights(self.problem.data.weights)
 
     @cached_property
     def score(self) -> Floats:
         """The criterion over all held-out rows, (K,)."""
-        if self.criterion == "loss" and _is_joint(self.problem):
-            return self._loss(self.problem.data.y[self._rows], np.hstack(self.etas), self._rows)
-        return mean_and_error(self.by_fold, self.fold_weights)[0]
+        data, loss, rows = self.problem.data, self.problem.loss, self.folds.rows
+        if self.criterion == "loss" and _is_joint(loss):
+            return loss.value(data.y[rows], self._eta, data.weights[rows])
+        return (self.by_fold * (self.fold_weights / self.fold_weights.sum())).sum(axis=1)
 
     @cached_property
     def error(self) -> Floats:
         """The standard error of ``score``, from its spread over the folds."""
-        clipped = self.criterion == "loss" and _is_robust(self.problem)
+        clipped = self.criterion == "loss" and _is_robust(self.problem.loss)
         return mean_and_error(self._clipped() if clipped else self.by_fold, self.fold_weights)[1]
 
-    @cached_property
-    def _rows(self) -> Indices:
-        return np.concatenate(self.folds.held_out)
-
-    @cached_property
-    def _starts(self) -> Indices:
-        return np.cumsum([0, *map(len, self.folds.held_out[:-1])])
-
-    def _loss(self, y: Floats, eta: Floats, rows: Indices) -> Floats:
-        return self.problem.loss.value(y, eta, self.problem.data.weights[rows])
+    @property
+    def _eta(self) -> Floats:
+        if self.predictions is None:
+            raise InputError("The held-out predictions were not kept. Pass keep=True.")
+        return self.predictions
 
     def _clipped(self) -> Floats:
         """The folds' losses with outliers pulled in.
@@ -139,10 +151,11 @@ class Validation:
         An outlier costs every model alike. It would inflate the standard error, and make them all
         look equal.
         """
-        data, best = self.problem.data, first_minimum(self.score)
-        errors = data.y[self._rows] - np.concatenate([eta[best] for eta in self.etas])
-        margin, losses = 4 * stats.spread(errors, data.weights[self._rows]), self.losses.copy()
-        for k, (rows, eta) in enumerate(zip(self.folds.held_out, self.etas, strict=True)):
-            y = np.clip(data.y[rows], eta.min(axis=0) - margin, eta.max(axis=0) + margin)
-            losses[:, k] = self._loss(y, eta, rows)
+        data, rows, eta = self.problem.data, self.folds.rows, self._eta
+        y, weights, losses = data.y[rows], data.weights[rows], self.losses.copy()
+        margin = 4 * stats.spread(y - eta[first_minimum(self.score)], weights)
+        clipped = np.clip(y, eta.min(axis=0) - margin, eta.max(axis=0) + margin)
+        for k in np.unique(self.folds.owners[(clipped != y).nonzero()[0]]):
+            span = self.folds.spans[k]
+            losses[:, k] = self.problem.loss.value(clipped[span], eta[:, span], weights[span])
         return losses

@@ -33,6 +33,11 @@ class DenseColumns(NamedTuple):
         """Whether a column can be read."""
         return self.slot[j] < len(self.pool)
 
+    def use_gram(self, k: int) -> None:
+        """In Gram form, turn to the k-th of the matrices that are stacked in the pool."""
+        for j in range(len(self.slot) if self.gram else 0):
+            self.slot[j] = k * len(self.slot) + j
+
     def correlate(self, which: Indices, vector: Floats, out: Floats) -> None:
         """out[j] = xⱼᵀ vector, for the listed columns."""
         pool, slot = self.pool, self.slot
@@ -67,6 +72,21 @@ class DenseColumns(NamedTuple):
                 out[i] += c0 * x0[i] + c1 * x1[i] + c2 * x2[i] + c3 * x3[i]
         for j in which[fours:]:
             add_scaled(out, coef[j], pool[slot[j]])
+
+    def add_weighted(self, which: Indices, coef: Floats, weights: Floats, out: Floats) -> None:
+        """out += weights ∘ Σ coef[j]·xⱼ, over the listed columns."""
+        pool, slot = self.pool, self.slot
+        fours = len(which) - len(which) % 4
+        for at in range(0, fours, 4):
+            j0, j1, j2, j3 = which[at], which[at + 1], which[at + 2], which[at + 3]
+            x0, x1, x2, x3 = pool[slot[j0]], pool[slot[j1]], pool[slot[j2]], pool[slot[j3]]
+            c0, c1, c2, c3 = coef[j0], coef[j1], coef[j2], coef[j3]
+            for i in range(len(out)):
+                out[i] += weights[i] * (c0 * x0[i] + c1 * x1[i] + c2 * x2[i] + c3 * x3[i])
+        for j in which[fours:]:
+            x0, c0 = pool[slot[j]], coef[j]
+            for i in range(len(out)):
+                out[i] += weights[i] * c0 * x0[i]
 
     def weighted_column(self, j: int, weights: Floats, out: Floats) -> None:
         """out = weights ∘ xⱼ."""
@@ -114,6 +134,9 @@ class SparseColumns(NamedTuple):
         """Every column can be read."""
         return True
 
+    def use_gram(self, k: int) -> None:
+        """Sparse columns are never in Gram form."""
+
     def column_dot(self, j: int, vector: Floats) -> float:
         """xⱼᵀ vector."""
         total = 0.0
@@ -132,6 +155,12 @@ class SparseColumns(NamedTuple):
         for j in which:
             for at in range(self.starts[j], self.starts[j + 1]):
                 out[self.rows[at]] += coef[j] * self.values[at]
+
+    def add_weighted(self, which: Indices, coef: Floats, weights: Floats, out: Floats) -> None:
+        """out += weights ∘ Σ coef[j]·xⱼ, over the listed columns."""
+        for j in which:
+            for at in range(self.starts[j], self.starts[j + 1]):
+                out[self.rows[at]] += weights[self.rows[at]] * coef[j] * self.values[at]
 
     def weighted_column(self, j: int, weights: Floats, out: Floats) -> None:
         """out = weights ∘ xⱼ."""

@@ -74,7 +74,10 @@ class Design:
         return count > (16 if count * self.X.shape[0] > SMALL else 65)
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The weighted mean and standard deviation (divisor n) of each raw column."""
+        """The weighted mean and standard deviation (divisor n) of each raw column.
+
+        A matrix of weights, with a row for each training set, gives a row of each for each.
+        """
         raise NotImplementedError
 
     def deviations(self, weights: Floats) -> Floats:
@@ -112,10 +115,10 @@ class Design:
         if not self.intercept:
             scale = np.where(scale > 0, scale, np.abs(mean))
         centre = np.where(self.intercept & self._full(), centre, 0.0)
-        reach = np.hypot(mean - centre, deviation)
+        size = np.hypot(mean - centre, deviation)
         if not self.intercept:  # columns far off centre nearly coincide, which magnifies rounding
-            reach *= np.clip(offset / np.where(scale > 0, scale, np.inf), 1, 1e3)
-        return centre, scale, reach
+            size *= np.clip(offset / np.where(scale > 0, scale, np.inf), 1, 1e3)
+        return centre, scale, size
 
     @property
     def centre(self) -> Floats:
@@ -133,7 +136,7 @@ class Design:
         return 1 / np.where(self.scale > 0, self.scale, np.inf)
 
     @cached_property
-    def reach(self) -> Floats:
+    def magnification(self) -> Floats:
         """How each column magnifies rounding, the intercept's last: 1 unless it is wild."""
         return np.maximum(np.concatenate([self._summary[2] * self.inverse_scale, [1.0]]), 1.0)
 
@@ -163,11 +166,12 @@ class DenseDesign(Design):
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         # Measured from a member, a constant's deviation is exactly 0.
-        X, shares = _read_only(self.X), weights / weights.sum()
-        origin = X[weights.argmax()].astype(float)
+        X, shares = _read_only(self.X), weights / weights.sum(axis=-1, keepdims=True)
+        origin = np.array(X[weights.argmax(axis=-1)], float, order="C")
         for _ in range(2):
-            shift, squares = np.zeros((2, len(origin)))
-            power_sums(X, shares, origin, shift, squares)
+            shift, squares = np.zeros((2, *origin.shape))
+            for vectors in zip(*np.atleast_2d(shares, origin, shift, squares), strict=True):
+                power_sums(X, *vectors)
             origin, variance = origin + shift, squares - shift * shift
             if (100 * variance >= squares).all():  # or else cancellation has cost it digits
                 break
@@ -239,6 +243,9 @@ class SparseDesign(Design):
         return Z
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
+        if weights.ndim == 2:
+            means, deviations = zip(*map(self.moments, weights), strict=True)
+            return np.array(means), np.array(deviations)
         X, shares = self.X, weights / weights.sum()
         p, owner = X.shape[1], np.repeat(np.arange(X.shape[1]), np.diff(X.indptr))
         stored = shares[X.indices]

@@ -59,15 +59,15 @@ def quantise(
         for i in range(n):
             squares += (x[i] - shift) ** 2
         # The norm bounds every entry and vectorises, but wastes too many bits on a long column.
-        reach = norm = np.sqrt(squares)
+        largest = norm = np.sqrt(squares)
         if n > 1000:
-            reach = 0.0
+            largest = 0.0
             for i in range(n):
-                reach = max(reach, abs(x[i] - shift))
-        stretch = LARGEST_CODE / reach if reach else 0.0
+                largest = max(largest, abs(x[i] - shift))
+        stretch = LARGEST_CODE / largest if largest else 0.0
         for i in range(n):
             codes[i] = np.int16(np.rint((x[i] - shift) * stretch))
         for i in range(n, len(codes)):
             codes[i] = 0
-        step[j], norms[j] = factor[j] * reach / LARGEST_CODE, factor[j] * norm
+        step[j], norms[j] = factor[j] * largest / LARGEST_CODE, factor[j] * norm
         error[j] = step[j] * np.sqrt(n) / 2 + norms[j] * 6e-8 * (4 + n / 8)

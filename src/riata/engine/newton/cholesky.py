@@ -92,7 +92,8 @@ class Cholesky(NamedTuple):
         k, ledger = len(free), self.ledger
         step_cost = k * (2 * columns.entries + k)
         ledger.credit += step_cost
-        ledger.stale, ledger.stiffness = ledger.stale or ledger.stiffness != stiffness, stiffness
+        ledger.stale = ledger.stale or k == 0 or ledger.stiffness != stiffness
+        ledger.stiffness = stiffness
         count = find_drifted(curvature, self.row_curvature, self.drifted)
         bent = ledger.credit > LIFETIME * step_cost
         for a in range(k):

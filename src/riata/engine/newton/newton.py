@@ -2,8 +2,8 @@
 
 On a fixed set of free coefficients with fixed signs the objective is smooth, and for quadratic
 pieces one Newton step solves it. A step ends early where a coefficient meets 0 or a bound, unless
-leaping on without all such coefficients gains more. Where the factored Hessian has fallen behind,
-it still preconditions conjugate gradients. A kink is handled by the method of multipliers.
+the whole step, projected onto the signs and bounds, gains more. Where the factored Hessian is out
+of date, it still preconditions conjugate gradients. A kink is handled by the method of multipliers.
 """
 
 from __future__ import annotations
@@ -14,9 +14,9 @@ import numpy as np
 
 from riata.arrays import Floats
 from riata.compiled import blas
-from riata.compiled.native import inner
 from riata.compiled.records import record
 from riata.engine.design.columns import Columns
+from riata.engine.measuring import has_drifted, measure
 from riata.engine.newton.cholesky import Cholesky
 from riata.engine.newton.linesearch import line_search, probe
 from riata.engine.newton.matrix_free import MatrixFree
@@ -34,12 +34,11 @@ from riata.engine.state import (
     LossTerm,
     PenaltyTerm,
     Point,
-    evaluate_loss,
     evaluate_penalty,
     first_stop,
-    most_eager,
     stop_ahead,
     tolerance,
+    worst_violator,
 )
 
 System = Cholesky | Woodbury | MatrixFree
@@ -55,7 +54,7 @@ class Newton(NamedTuple):
     residual: Floats  # the gradient of the whole objective
     last_residual: Floats
     newton_step: Floats
-    stops: Floats  # where a leap has halted a coefficient, or NaN
+    stops: Floats  # where a projected step has halted a coefficient, or NaN
     trial: Floats
 
     @classmethod
@@ -70,13 +69,13 @@ class Newton(NamedTuple):
         """Solve at one λ, over the candidates."""
         tally, last_gap, stride = point.tally, np.inf, 1.0
         if tally.steps == 0:
-            tally.width, tally.next_leap = WIDEST * tally.eta_scale, 0
+            tally.width, tally.next_projection = WIDEST * tally.eta_scale, 0
         while True:
             if tally.restarted or loss.kinked():
                 measure(columns, loss, point)
             status = self.descend(columns, loss, penalty, point, level)
-            if status == SOLVED and tally.travel > 1e3 * tally.eta_scale:
-                tally.restarted = True  # η has been updated so far that it needs computing afresh
+            if status == SOLVED and has_drifted(point):
+                tally.restarted = True
                 continue
             if status != SOLVED or not loss.kinked():
                 return status
@@ -106,12 +105,12 @@ class Newton(NamedTuple):
             set_tolerance(loss, point, columns.gram)
             stationary = self.find_residual(penalty, point)
             # The first step at a new λ takes along the columns that are about to enter.
-            foresight = 1.0 if tally.steps == 0 and tally.convex and not stationary else 0.0
-            looking = stationary or unblocked or foresight > 0
-            eager = looking and most_eager(penalty, point, foresight)[0] >= 0
-            if stationary and not eager:
+            lookahead = 1.0 if tally.steps == 0 and tally.convex and not stationary else 0.0
+            looking = stationary or unblocked or lookahead > 0
+            entering = looking and worst_violator(penalty, point, lookahead)[0] >= 0
+            if stationary and not entering:
                 return SOLVED
-            if eager and tally.free == system.capacity():
+            if entering and tally.free == system.capacity():
                 return NEEDS_ROOM
             if tally.steps > tally.step_limit or not np.isfinite(value):
                 return STALLED
@@ -120,9 +119,9 @@ class Newton(NamedTuple):
             settled = tally.free
             free = point.free[:settled]
             refreshed = system.refresh(columns, free, point.curvature, point.bend, stiffness)
-            if eager:
-                self.admit(columns, penalty, point, stiffness, foresight)
-            conjugate = unblocked and not (refreshed or eager)
+            if entering:
+                self.admit(columns, penalty, point, stiffness, lookahead)
+            conjugate = unblocked and not (refreshed or entering)
             slope, last_decrement = self.aim(columns, point, settled, conjugate, last_decrement)
             step, value, unblocked = self.move(columns, loss, penalty, point, level, (value, slope))
             if unblocked and step < STUCK:  # rounding along a null space has spoilt the direction
@@ -152,12 +151,12 @@ class Newton(NamedTuple):
         penalty: PenaltyTerm,
         point: Point,
         stiffness: float,
-        foresight: float,
+        lookahead: float,
     ) -> None:
-        """Free the most eager candidates, until one depends on the columns that are free."""
+        """Free the worst violators, until one depends on the columns that are free."""
         tally = point.tally
         for admitted in range(min(8 + tally.free // 2, self.system.capacity() - tally.free)):
-            j, side, _ = most_eager(penalty, point, foresight)
+            j, side, _ = worst_violator(penalty, point, lookahead)
             if j < 0:
                 return
             k = tally.free
@@ -212,12 +211,12 @@ class Newton(NamedTuple):
         Returns the step, the objective there, and whether nothing stopped.
         """
         tally, (longest, position, stop) = point.tally, first_stop(penalty, point)
-        bar = start[0] + start[1] * longest * (1 - longest / 2)  # what a blocked step promises
+        promised = start[0] + start[1] * longest * (1 - longest / 2)  # by a step to the first stop
         step, value = 1.0, np.inf
-        if longest < 1 and tally.convex and tally.steps >= tally.next_leap:
-            value = self.leap(columns, loss, penalty, point, level, bar)
-        leapt = value < bar
-        if not leapt:
+        if longest < 1 and tally.convex and tally.steps >= tally.next_projection:
+            value = self.project(columns, loss, penalty, point, level, promised)
+        projected = value < promised
+        if not projected:
             columns.combine(point.free[: tally.free], point.direction, point.change)
             step, value = line_search(
                 loss, penalty, point, self.trial, columns.gram, level, start, longest
@@ -225,9 +224,9 @@ class Newton(NamedTuple):
         blas.assign(point.eta, 1.0, self.trial)
         for j in point.free[: tally.free]:
             point.coef[j] += step * point.direction[j]
-            tally.travel = max(tally.travel, abs(step * point.direction[j]))
-        tally.travel += 5 * tally.eta_scale  # short steps add rounding error too
-        if leapt:
+            tally.longest_move = max(tally.longest_move, abs(step * point.direction[j]))
+        tally.updates += 1
+        if projected:
             for a in range(tally.free - 1, -1, -1):
                 if not np.isnan(self.stops[a]):
                     point.coef[point.free[a]] = self.stops[a]
@@ -237,7 +236,7 @@ class Newton(NamedTuple):
             self.rest(columns, point, position)
         return step, value, step < longest
 
-    def leap(
+    def project(
         self,
         columns: Columns,
         loss: LossTerm,
@@ -263,7 +262,7 @@ class Newton(NamedTuple):
             columns.combine(free, point.direction, point.change)
             value = probe(loss, penalty, point, self.trial, columns.gram, level, 1.0)[0]
         if not value < bar:
-            tally.next_leap = tally.steps + 3 + tally.steps // 4
+            tally.next_projection = tally.steps + 3 + tally.steps // 4
             for a in range(len(free)):
                 point.direction[free[a]] = self.newton_step[a]
         return value
@@ -276,20 +275,3 @@ class Newton(NamedTuple):
         for a in range(position, k - 1):
             point.free[a], self.residual[a] = point.free[a + 1], self.residual[a + 1]
         point.tally.free = k - 1
-
-
-@inner
-def measure(columns: Columns, loss: LossTerm, point: Point) -> None:
-    """Compute η, the loss and its derivatives from the coefficients."""
-    tally, candidates = point.tally, point.candidates[: point.tally.candidates]
-    if tally.restarted:
-        columns.combine(candidates, point.coef, point.eta)
-        blas.add_scaled(point.eta, 1.0, loss.origin)
-        tally.travel = 0.0
-    evaluate_loss(loss, point, point.eta, 0.0, columns.gram)
-    columns.correlate(candidates, point.score, point.gradient)
-    total = 0.0
-    for i in range(len(point.eta)):
-        total += abs(point.score[i])
-    tally.score_scale = tally.score_scale or total
-    tally.restarted, tally.moved = False, True

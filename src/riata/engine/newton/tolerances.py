@@ -20,7 +20,7 @@ def set_tolerance(loss: LossTerm, point: Point, gram: bool) -> None:
         noise = max(noise, worst_rounding(loss, point))
     slack = 1.0 if 2 * tally.steps < tally.step_limit else LAST_RESORT / TOLERANCE
     scale = tally.score_scale if gram else max(tally.score_scale, score)
-    tally.tolerance = slack * scale * TOLERANCE
+    tally.tolerance = scale * max(slack * TOLERANCE, tally.accuracy)
     tally.noise = (1.0 if tally.convex else slack) * ROUNDING * (score + noise)
 
 

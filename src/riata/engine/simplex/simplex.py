@@ -31,8 +31,8 @@ from riata.engine.state import (
     Point,
     evaluate_penalty,
     first_stop,
-    most_eager,
     tolerance,
+    worst_violator,
 )
 
 PERTURBATION = 1e-9
@@ -67,7 +67,7 @@ class Simplex(NamedTuple):
         lengths, imbalance, normal = np.zeros((3, capacity))
         return cls(
             blas.square(capacity), lengths,
-            np.empty(capacity, np.intp), np.where(perturbed > 0, -1.0, 1.0), perturbed,
+            np.empty(capacity, np.intp), np.empty(len(y)), perturbed,
             imbalance, np.zeros(columns), normal, Crossings.empty(len(y)),
             np.empty(capacity, np.int32), np.empty(columns, LISTED),
         )  # fmt: skip
@@ -84,7 +84,8 @@ class Simplex(NamedTuple):
         """Solve at one λ, over the candidates."""
         tally = point.tally
         if tally.restarted:
-            for i in range(len(loss.y)):
+            for i in range(len(loss.y)):  # the null vertex, where η is 0
+                self.status[i] = -1.0 if self.perturbed[i] > 0 else 1.0
                 point.score[i] = loss.side_score(i, self.status[i])
             tally.tolerance, tally.noise = TOLERANCE * tally.score_scale, 4 * ROUNDING
             tally.restarted, tally.moved = False, True
@@ -162,7 +163,7 @@ class Simplex(NamedTuple):
         columns.correlate(resting, point.score, point.gradient)
         for j in resting:
             point.gradient[j] += self.outside[j]
-        column, sense, gain = most_eager(penalty, point, 0.0)
+        column, sense, gain = worst_violator(penalty, point, 0.0)
         # An entering column's edge is unknown. Taking it to be as long as all others together
         # is right for a column unrelated to the free ones.
         typical = 1.0

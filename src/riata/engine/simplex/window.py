@@ -90,15 +90,15 @@ class Window(NamedTuple):
         for i in range(len(distance)):
             gap = abs(point.eta[i] - self.whole.perturbed[i])
             distance[i] = (gap if status[i] else 0.0) if loss.weights[i] > 0 else np.inf
-        low, high, reach = 0.0, np.inf, point.tally.eta_scale / 16
+        low, high, radius = 0.0, np.inf, point.tally.eta_scale / 16
         for _ in range(40):
             within = 0
             for i in range(len(distance)):
-                within += distance[i] <= reach
-            low, high = (reach, high) if within <= room else (low, reach)
+                within += distance[i] <= radius
+            low, high = (radius, high) if within <= room else (low, radius)
             if 0.85 * room <= within <= room:
                 break
-            reach = 4 * low if high == np.inf else (np.sqrt(low * high) if low else high / 4)
+            radius = 4 * low if high == np.inf else (np.sqrt(low * high) if low else high / 4)
         count = 0
         for i in range(len(distance)):
             if not status[i] or (distance[i] <= low and 0 < distance[i] < np.inf):

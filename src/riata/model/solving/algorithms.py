@@ -18,7 +18,7 @@ from riata.model.solving.formulation import Formulation
 if TYPE_CHECKING:
     from riata.model.problem import Problem
 
-#: Free columns that a method has room for at first.
+#: Free columns that an algorithm has room for at first.
 FIRST_CAPACITY = 224
 #: The most free columns for which a factor can replace Woodbury's identity.
 STEADY = 5000
@@ -29,14 +29,17 @@ def sparse_limit(nonzeros: int) -> int:
     return max(1000, int(3 * nonzeros**0.5))
 
 
-class Methods:
-    """Holds the method in use, and replaces it when the model outgrows it."""
+class Algorithms:
+    """Holds the algorithm in use, and replaces it when the model outgrows it."""
 
     def __init__(self, problem: Problem, form: Formulation, careful: bool) -> None:
         self.X, self.form = problem.data.X, form
         #: Whether the problem is a linear programme, up to a concave penalty.
         self.linear = problem.loss.kernel is None and not problem.penalty.curved
-        self.woodbury = problem.penalty.curved and not (careful and self.X.shape[1] <= STEADY)
+        self.may_use_woodbury = problem.penalty.curved and not (
+            careful and self.X.shape[1] <= STEADY
+        )
+        self.woodbury = self.may_use_woodbury
         self.current: Newton | Simplex | Window | None = None
 
     def reset(self, free: int) -> None:
@@ -50,6 +53,9 @@ class Methods:
     def grow(self, point: Point, usable: int) -> None:
         """Make room for more free columns than there are now."""
         n, free = len(point.eta), int(point.tally["free"])
+        point.tally["grown"] = free > 0
+        if not free:  # a new path
+            self.current, self.woodbury = None, self.may_use_woodbury
         crowded = 3 * n // 2 + 16  # free columns from which Woodbury's identity is the cheaper
         likely = min(n + 1 if self.linear else crowded, usable + 1)
         capacity = min(likely, max(2 * free, FIRST_CAPACITY * (3 if self.form.gram else 1)))

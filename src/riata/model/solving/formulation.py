@@ -9,6 +9,7 @@ import numpy as np
 from riata import stats
 from riata.engine.design.columns import NO_SKETCH, DenseColumns
 from riata.engine.state import LossTerm
+from riata.model.solving.gram import Gram
 from riata.model.solving.terms import loss_term
 
 if TYPE_CHECKING:
@@ -31,15 +32,19 @@ class Formulation(NamedTuple):
 
 def formulate(problem: Problem, careful: bool = False) -> Formulation:
     """The fastest formulation or, if ``careful``, one for a model as wild as the wildest y."""
+    if suits_gram(problem) and not careful:
+        return by_gram(problem, problem.gram())
+    return by_rows(problem, careful)
+
+
+def suits_gram(problem: Problem) -> bool:
+    """Whether this is least squares on a dense X with more rows than columns."""
     X = problem.data.X
-    tall = isinstance(X, np.ndarray) and X.shape[1] < len(X)
-    if problem.loss.quadratic and tall and not careful:
-        return _by_gram(problem)
-    return _by_rows(problem, careful)
+    return problem.loss.quadratic and isinstance(X, np.ndarray) and X.shape[1] < len(X)
 
 
-def _by_gram(problem: Problem) -> Formulation:
-    gram = problem.gram()
+def by_gram(problem: Problem, gram: Gram) -> Formulation:
+    """The formulation by a Gram matrix, or by several that are stacked."""
     size, scale = len(gram.target), float(gram.mean_square) ** 0.5 or 1.0
     return Formulation(
         loss_term(problem.loss, gram.target, np.ones(size), np.zeros(size)),
@@ -51,15 +56,16 @@ def _by_gram(problem: Problem) -> Formulation:
     )
 
 
-def _by_rows(problem: Problem, careful: bool) -> Formulation:
+def by_rows(problem: Problem, careful: bool = False, for_folds: bool = False) -> Formulation:
+    """The formulation by rows. One ``for_folds`` stays accurate when a wild row is left out."""
     data, loss = problem.data, problem.loss
     shares, origin = data.weights / data.weights.sum(), np.zeros(len(data.y))
     if not loss.residual:
         guess = loss.start(data.y, shares) if data.intercept else 0.0
         origin += guess if data.offset is None else guess + data.offset
         return Formulation(loss_term(loss, np.array(data.y), shares, origin), guess, 1.0, 0.0)
-    y = data.response
-    guess = loss.start(y, shares) if data.intercept else 0.0
+    y, start = data.response, stats.median if for_folds else loss.start
+    guess = start(y, shares) if data.intercept else 0.0
     y = y - guess
     robust = (loss.kink or not loss.convex) and not careful
     typical = stats.spread(y, shares) if robust else 0.0

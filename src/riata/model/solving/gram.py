@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from riata import stats
 from riata.arrays import Floats, Indices
 from riata.engine.design.design import Design
 from riata.model.data import Data
+from riata.model.folds import Folds
 from riata.support.parallel import share
 
 #: Cells of X per matrix product, and cells of the folds' Gram matrices to keep.
@@ -41,17 +42,41 @@ class Grams:
     @classmethod
     def of(cls, design: Design, data: Data) -> Gram:
         """The Gram matrix under the data's weights."""
+        return cls.shared(design, data).under(data.weights)
+
+    @classmethod
+    def shared(cls, design: Design, data: Data) -> Grams:
+        """The one instance for the data's response, which the design keeps."""
         with design.lock:
             grams = design.shared.get("grams")
             if grams is None or grams.y is not data.y or grams.offset is not data.offset:
                 grams = design.shared["grams"] = cls(design, data)
-        return grams.under(data.weights)
+        return grams
+
+    def of_folds(self, weights: Floats, folds: Folds) -> tuple[Floats, Floats]:
+        """Sums of products of the columns, ones and y, for each training set and each held-out set.
+
+        Both are (folds, p + 2, p + 2). ``weights`` are those of the held-out rows.
+        """
+        held = np.empty((len(folds), *self.whole.shape))
+        if self.design.X.size <= PANEL:  # one copy of the rows serves all folds
+            panel = self._panel(folds.rows, weights, np.empty((len(folds.rows), len(self.whole))))
+            for product, span in zip(held, folds.spans, strict=True):
+                np.matmul(panel[span].T, panel[span], out=product)
+            self._standardise(held)
+        else:
+            held[:] = [self._products(rows, weights) for rows in folds.held_out]
+        whole = self._sums(weights)
+        training = whole - held
+        for k in np.flatnonzero(~(folds.complementary(weights) & _keeps_digits(training, whole))):
+            training[k] = self._sums(folds.weights[k])
+        return training, held
 
     def under(self, weights: Floats) -> Gram:
         """The Gram matrix under some weights."""
         if (known := self.kept.get(id(weights))) is not None:
             return known[1]
-        sums = self.whole if weights is self.design.weights else self._sums(weights)
+        sums = self._sums(weights)
         total = weights.sum()
         gram = Gram(
             sums[:-1, :-1] / total, sums[-1, :-1] / total, sums[-1, -1] / total, self.y_centre
@@ -62,13 +87,14 @@ class Grams:
         return gram
 
     def _sums(self, weights: Floats) -> Floats:
+        if weights is self.design.weights:
+            return self.whole
         removed = self.design.weights - weights
         rows = removed.nonzero()[0]
         if 2 * len(rows) < len(weights) and removed.min() >= 0:
             sums = self._products(rows, removed)
             np.subtract(self.whole, sums, out=sums)
-            # A difference is no good if the rows taken out dwarf the rest.
-            if (sums.diagonal() >= 1e-3 * self.whole.diagonal()).all():
+            if _keeps_digits(sums, self.whole):
                 return sums
         return self._products(weights.nonzero()[0], weights)
 
@@ -83,6 +109,9 @@ class Grams:
         sums, *others = share(lambda k: self._sum(panels[k::parts], height, weights), range(parts))
         for other in others:
             sums += other
+        return self._standardise(sums)
+
+    def _standardise(self, sums: Floats) -> Floats:
         factors = np.concatenate([self.design.inverse_scale, [1.0, 1.0]])
         sums *= factors
         sums *= factors[:, None]
@@ -93,11 +122,21 @@ class Grams:
         buffer = np.empty((height, p + 2), order="F" if X.flags.f_contiguous else "C")
         sums, product = np.zeros((p + 2, p + 2)), np.empty((p + 2, p + 2))
         for rows in panels:
-            own = weights[rows]
-            panel = buffer[: len(own)]
-            np.subtract(X[rows], self.design.centre, out=panel[:, :p])
-            panel[:, p], panel[:, p + 1] = 1.0, self.response[rows]
-            if (own != 1).any():
-                panel *= np.sqrt(own)[:, None]
+            panel = self._panel(rows, weights, buffer)
             sums += np.matmul(panel.T, panel, out=product)
         return sums
+
+    def _panel(self, rows: slice | Indices, weights: Floats, buffer: Floats) -> Floats:
+        """Some rows of the centred columns, ones and y, times the roots of their weights."""
+        own = weights[rows]
+        panel = buffer[: len(own)]
+        np.subtract(self.design.X[rows], self.design.centre, out=panel[:, :-2])
+        panel[:, -2], panel[:, -1] = 1.0, self.response[rows]
+        if (own != 1).any():
+            panel *= np.sqrt(own)[:, None]
+        return panel
+
+
+def _keeps_digits(rest: Floats, whole: Floats) -> Any:
+    """Whether a difference is accurate, as it is unless the rows taken out dwarf the rest."""
+    return (rest.diagonal(0, -2, -1) >= 1e-3 * whole.diagonal()).all(axis=-1)

@@ -58,7 +58,7 @@ def _causes(problem: Problem, eta: Floats) -> Iterator[str]:
 def _wild_columns(problem: Problem) -> list[tuple[Hashable, float]]:
     """Each usable column whose fitted rows reach far beyond its scale, and how far."""
     data, design, found = problem.data, problem.design, []
-    for j in np.flatnonzero((design.reach[:-1] > WILD) & np.isfinite(data.factors)):
+    for j in np.flatnonzero((design.magnification[:-1] > WILD) & np.isfinite(data.factors)):
         ratio = np.abs(design.standardised(np.array([j]))[0, data.weights > 0]).max()
         if ratio > WILD:
             found.append((int(j) if data.columns is None else data.columns[j], float(ratio)))

@@ -45,17 +45,29 @@ def _unit_derivatives(penalty: Penalty, address: int) -> tuple[float, float]:
 def penalty_term(problem: Problem) -> PenaltyTerm:
     """The penalty of each standardised column, and the intercept's lack of one."""
     data, design, penalty = problem.data, problem.design, problem.penalty
-    table: Any = np.zeros((5, len(data.factors) + 1))
-    factor, unit, entry, lower, upper = table[:, :-1]
-    np.multiply(problem.scales, design.inverse_scale, out=unit)
-    usable = (unit > 0) & (data.factors < np.inf)
-    np.copyto(factor, data.factors, where=usable)
-    entry[:] = np.where(usable, factor * unit * unit_derivatives(penalty)[0], np.inf)
-    np.multiply(data.lower, design.scale, out=lower, where=usable)
-    np.multiply(data.upper, design.scale, out=upper, where=usable)
-    table[2:, -1] = (0.0, -np.inf, np.inf) if data.intercept else (np.inf, 0.0, 0.0)
-    factor, unit, entry, lower, upper = table
+    slope = unit_derivatives(penalty)[0]
+    factor, unit, entry = penalty_table(problem, data.factors, problem.scales, slope)
+    lower, upper = np.zeros((2, len(entry)))
+    np.multiply(data.lower, design.scale, out=lower[:-1], where=design.scale > 0)
+    np.multiply(data.upper, design.scale, out=upper[:-1], where=design.scale > 0)
+    if data.intercept:
+        lower[-1], upper[-1] = -np.inf, np.inf
     parameters = penalty.kernel.parameters(penalty)
     return PenaltyTerm(
-        penalty.kernel.address, parameters, factor, unit, entry, lower, upper, design.reach
+        penalty.kernel.address, parameters, factor, unit, entry, lower, upper, design.magnification
     )
+
+
+def penalty_table(problem: Problem, factors: Floats, scales: Floats, slope: Any) -> Floats:
+    """The rows ``factor``, ``unit`` and ``entry`` of a ``PenaltyTerm``, as (..., 3, p + 1).
+
+    Leading axes of the factors, the scales and the penalty's slope at zero are broadcast.
+    """
+    units = scales * problem.design.inverse_scale
+    usable = (units > 0) & (factors < np.inf)
+    table = np.zeros((*usable.shape[:-1], 3, usable.shape[-1] + 1))
+    np.copyto(table[..., 0, :-1], factors, where=usable)
+    table[..., 1, :-1] = units
+    table[..., 2, :-1] = np.where(usable, table[..., 0, :-1] * units * slope, np.inf)
+    table[..., 2, -1] = 0.0 if problem.data.intercept else np.inf
+    return table

@@ -1,0 +1,72 @@
+"""One path of a request, for a problem that the compiled batch does not take."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from riata.arrays import Floats
+from riata.model.path import Path
+from riata.model.protocols import Loss
+from riata.model.solving.request import Request
+from riata.model.solving.stopping import NO_STOP, Stop
+from riata.tuning.fits import FoldFits
+
+if TYPE_CHECKING:
+    from riata.model.problem import Problem
+
+#: How many λs are solved at a time by a solver that knows no stopping rule.
+STRIDE = 6
+
+
+def solve_one(request: Request, setting: int, fold: int) -> FoldFits:
+    """The results of one problem on one training set."""
+    whole, folds, grid = request.problems[setting], request.folds, request.grids[setting]
+    problem, stop = folds.training(whole, fold), request.stop_of(setting, fold)
+    unit = 1.0 if folds.lambda_units is None else float(folds.lambda_units[fold])
+    multiple = (problem.lambda_max() or 1.0) if request.relative else unit
+    if stop is not NO_STOP:
+        stop = stop._replace(floor=stop.floor * unit)
+    path = solve_until(problem, multiple * grid, stop)
+    path = replace(path, lambdas=multiple / unit * grid[: len(path.lambdas)])
+    tested = request.predictions or request.score is not None
+    rows = folds.held_out[fold][: None if tested else 0]
+    fits = FoldFits.of_path(path, len(grid), whole.data, rows, request.score)
+    eta, paths = fits.eta if request.predictions else None, [path] if request.paths else []
+    return replace(fits, multiples=np.array([multiple / unit]), eta=eta, paths=paths)
+
+
+def solve_until(problem: Problem, lambdas: Floats, stop: Stop) -> Path:
+    """Any problem's path along descending λs, as far as a stopping rule lets it go.
+
+    A first λ of infinity is the null model. If the loss overrides ``path``, that is the constant
+    that its ``start`` gives. Raises ``ConvergenceError`` if ``Problem.path`` would.
+    """
+    if type(problem.loss).path is not Loss.path:
+        if lambdas[0] < np.inf:
+            return stop.cut(problem.path(lambdas))
+        rest = [problem.path(lambdas[1:])] if len(lambdas) > 1 else []
+        return stop.cut(Path.join([_constant(problem), *rest]))
+    solver = problem.solver()
+    if stop is NO_STOP:
+        return solver.solve(lambdas)
+    if not problem.proximal and lambdas[0] < np.inf:
+        return solver.solve_until(lambdas, stop)
+    stride = len(lambdas) if problem.loss.quadratic and problem.penalty.quadratic else STRIDE
+    path = solver.solve(lambdas[:stride])
+    while stop.length(path) is None and len(path.lambdas) < len(lambdas):
+        path = Path.join([path, solver.solve(lambdas[len(path.lambdas) :][:stride])])
+    return stop.cut(path)
+
+
+def _constant(problem: Problem) -> Path:
+    data, loss = problem.data, problem.loss
+    level = loss.start(data.response if loss.residual else data.y, data.weights) * data.intercept
+    eta = data.linear_predictor(level, np.zeros(len(data.factors)))
+    value, slopes = loss.value(data.y, eta[None], data.weights), np.empty((1, 0))
+    return Path(
+        np.array([np.inf]), np.array([level]), np.empty(0, np.intp), slopes, value,
+        len(data.factors), data.columns,
+    )  # fmt: skip
