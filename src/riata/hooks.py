@@ -41,5 +41,10 @@ def riata_methods() -> Iterable[Any] | None:
 
 
 @_hookspec
+def riata_inferences() -> Iterable[Any] | None:
+    """Ways to infer: intervals and p-values for a fit."""
+
+
+@_hookspec
 def riata_parity_cases() -> Iterable[Any] | None:
     """Parity cases: calls that should give the same numbers in riata and in R."""

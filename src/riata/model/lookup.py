@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from riata.model.inference import Inference
 from riata.model.method import Method
 from riata.model.protocols import Loss, Penalty, Selector, Weighting
 from riata.registry.discovery import resolve
@@ -30,3 +31,8 @@ def selector(name: str | Selector, /, **parameters: Any) -> Selector:
 def method(name: str | Method, /, **parts: Any) -> Method:
     """Look up a method and replace some of its parts: ``riata.method("lasso", selector="bic")``."""
     return resolve("method", name, **parts)
+
+
+def inference(name: str | Inference, /, **parameters: Any) -> Inference:
+    """Look up a way to infer and set its parameters: ``riata.inference("split", splits=50)``."""
+    return resolve("inference", name, **parameters)

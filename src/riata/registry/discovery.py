@@ -23,6 +23,7 @@ HOOKS = {
     "weighting": "riata_weightings",
     "selector": "riata_selectors",
     "method": "riata_methods",
+    "inference": "riata_inferences",
 }
 SESSION = "riata.register"
 
@@ -138,7 +139,7 @@ def register(component: Any) -> Any:
 
 
 def names(kind: str) -> list[str]:
-    """The registered names of a kind: loss, penalty, weighting, selector or method."""
+    """The registered names of a kind: loss, penalty, weighting, selector, method or inference."""
     if kind not in HOOKS:
         raise unknown("kind", kind, HOOKS)
     return sorted(installed().claims[kind])
