@@ -21,12 +21,13 @@ SHIFTED = [
         standardize="robust",
         summary=f"{huber}{net} with outlying responses moved onto the fit",
         source="Jung, Lee and Hu (2016)",
+        job="outliers",
     )
     for huber, loss in (("", "capped_squared"), ("huber_", "capped_huber"))
     for net in ("lasso", "elastic_net")
 ]
 
-WEIGHTED_LAD = Method(loss="quantile", weighting="leverage", standardize="robust")
+WEIGHTED_LAD = Method(loss="quantile", weighting="leverage", standardize="robust", job="leverage")
 
 ROBUST = [
     Method(
@@ -34,6 +35,7 @@ ROBUST = [
         selector="winsorised",
         summary="The Huber lasso, with its knee from the lasso and λ tuned on winsorised responses",
         source="Multach (2018)",
+        job="outliers",
     ),
     Method(
         name="lad_lasso_bic",
@@ -76,6 +78,7 @@ ROBUST = [
         standardize="robust",
         summary="The elastic net with less weight on rows far out in X",
         source="Park (2017)",
+        job="leverage",
     ),
     Method(
         name="concomitant_huber_lasso",

@@ -51,6 +51,7 @@ def _named(year: int, methods: dict[str, Method]) -> list[Method]:
             name=f"multach{year}_{name}",
             summary=f"{name} under the protocol of the {year} study",
             source=f"Multach ({year})",
+            job="replay",
         )
         for name, method in methods.items()
     ]

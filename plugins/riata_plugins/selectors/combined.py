@@ -86,5 +86,6 @@ def riata_methods() -> list[riata.Method]:
             standardize="robust",
             summary="The variables that seven adaptive methods select most often over splits.",
             source="Multach (2021)",
+            job="replay",
         )
     ]

@@ -93,6 +93,7 @@ def riata_methods() -> list[riata.Method]:
             selector="stability",
             summary="The variables that the lasso picks first in most halves of the rows.",
             source=source,
+            job="fdr",
         ),
         riata.Method(
             name="stability_huber_lasso",
@@ -101,5 +102,6 @@ def riata_methods() -> list[riata.Method]:
             standardize="robust",
             summary="Stability selection that withstands outliers in the response.",
             source=source,
+            job="fdr",
         ),
     ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from riata.engine.design.scales import check_standardization
+from riata.model.jobs import JOBS
 from riata.model.parts import PARTS
 from riata.model.protocols import Component, Loss, Penalty, Selector, Weighting
 from riata.registry.discovery import resolve
@@ -37,9 +38,13 @@ class Method(Component):
     #: One line on what the method is for, and the publication it follows.
     summary: str = ""
     source: str = ""
+    #: Where lists of methods show it, if its parts do not imply that: "clean", "outliers",
+    #: "leverage", "families", "groups", "fdr" or "replay".
+    job: str = ""
 
     def __post_init__(self) -> None:
         check_standardization(self.standardize)
+        self.require(self.job in ("", *JOBS), "job", f"one of {', '.join(JOBS)}")
 
     def part(self, kind: str) -> Any:
         """The loss, penalty, weighting or selector as an object."""
