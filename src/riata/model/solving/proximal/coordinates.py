@@ -86,8 +86,8 @@ class Coordinates:
         entry = float(call.evaluate(0 * one, one[None], one, 1)[1][0, 0]) if radial else 0.0
         return Blocks(
             starts, factor * np.sqrt(sizes) ** radial, owner, column, output, stretch,
-            stretch * design.reach[column], lower, upper, call.address, call.parameters, radial,
-            entry, np.zeros(sizes.max(initial=0)), np.zeros(4),
+            stretch * design.magnification[column], lower, upper, call.address, call.parameters,
+            radial, entry, np.zeros(sizes.max(initial=0)), np.zeros(4),
         )  # fmt: skip
 
     def _bounds(self, column: Indices, stretch: Floats, joint: np.ndarray) -> list[Floats]:
