@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats, Indices
+from riata.arrays import Floats, Indices, Mask
 from riata.compiled.kernels import Kernel
 from riata.engine.design.design import Design
 from riata.model.data import Data
@@ -46,6 +46,8 @@ class Problem:
     start: Estimate | None = None
     #: Sentences for the summary of any estimate of this problem.
     notes: tuple[str, ...] = ()
+    #: The rows that a loss or a weighting has set aside as outlying, by the reason.
+    aside: dict[str, Mask] | None = None
     #: The optimality condition, as a share of the null model's mean absolute score. None is exact.
     tolerance: float | None = None
 
