@@ -37,6 +37,7 @@ _HOMES = {
     "results.storage": ["load"],
     "study.comparison": ["compare"],
     "tables.intake": ["as_data"],
+    "tables.survival": ["survival"],
 }
 _SUBMODULES = (
     "arrays",

@@ -42,3 +42,4 @@ from riata.results.fit import Fit as Fit
 from riata.results.storage import load as load
 from riata.study.comparison import compare as compare
 from riata.tables.intake import as_data as as_data
+from riata.tables.survival import survival as survival

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from ast import literal_eval
 from collections.abc import Sequence
 from numbers import Real
@@ -29,6 +29,14 @@ READER_OPTIONS = (
 )
 
 
+class _Target(Action):
+    """Keeps every --target in ``targets``, and the first in ``target``."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: Any = None) -> None:
+        namespace.targets = [*dict.fromkeys([*getattr(namespace, "targets", ()), value])]
+        namespace.target = namespace.targets[0]
+
+
 def add_file_options(parser: ArgumentParser) -> None:
     """Add FILE and the options on how to read it, for ``read_file``."""
     parser.add_argument("file", metavar="FILE", help="a text, xlsx, Parquet, R, SPSS or Stata file")
@@ -52,7 +60,9 @@ def add_file_options(parser: ArgumentParser) -> None:
 
 def add_data_options(parser: ArgumentParser) -> None:
     """Add the file options and the choice of response and predictors, for ``read_data``."""
-    parser.add_argument("--target", required=True, metavar="COL", help="the response")
+    parser.add_argument(
+        "--target", action=_Target, required=True, metavar="COL", help="the response"
+    )
     parser.add_argument("--drop", **COLUMNS, help="columns that are not predictors")
     parser.add_argument("--categorical", **COLUMNS, help="columns whose numbers are categories")
     add_file_options(parser)
@@ -114,10 +124,10 @@ def numbers_if_possible(table: pd.DataFrame) -> pd.DataFrame:
 
 def read_columns(arguments: Namespace, others: Sequence[str] = ()) -> pd.DataFrame:
     """The response, the predictors and any ``others`` that the data options describe."""
-    target = arguments.target
-    if target in (*arguments.drop, *others, arguments.labels):
-        raise InputError(f"{target!r} is the target, so it cannot be dropped or used otherwise.")
-    table = read_file(arguments, [target, *arguments.drop, *others], arguments.categorical)
+    targets = arguments.targets
+    for name in {*arguments.drop, *others, arguments.labels}.intersection(targets):
+        raise InputError(f"{name!r} is the target, so it cannot be dropped or used otherwise.")
+    table = read_file(arguments, [*targets, *arguments.drop, *others], arguments.categorical)
     return table.drop(columns=[c for c in arguments.drop if c not in others], errors="ignore")
 
 
@@ -132,6 +142,8 @@ def check_target(y: pd.Series) -> None:
 
 def read_data(arguments: Namespace) -> tuple[pd.DataFrame, pd.Series]:
     """The complete predictors and the response that the data options describe."""
+    if len(arguments.targets) > 1:
+        raise InputError("This command takes one --target.")
     table = complete_rows(read_columns(arguments), arguments)
     check_target(table[arguments.target])
     return table.drop(columns=arguments.target), table[arguments.target]

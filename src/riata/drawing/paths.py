@@ -21,11 +21,15 @@ def plot_path(
 ) -> Any:
     """Each coefficient against λ, with the first to enter named and the ``chosen`` λ marked.
 
-    With the columns' ``scales``, it draws standardised coefficients, whose sizes compare.
+    With the columns' ``scales``, it draws standardised coefficients, whose sizes compare. A
+    column with several outputs is drawn as the norm of its coefficients.
     """
     ax = axes_or_new(ax)
     order = np.argsort(-path.lambdas)
     lambdas, values = path.lambdas[order], path.values[order]
+    label = "coefficient"
+    if values.ndim > 2:
+        values, label = np.linalg.norm(values, axis=2), "coefficients' norm"
     if scales is not None:
         values = values * scales[path.support]
     used = np.flatnonzero(values.any(axis=0))
@@ -39,7 +43,7 @@ def plot_path(
     ax.axhline(0, color="black", linewidth=0.6)
     lambda_axis(ax, lambdas, chosen)
     label_margin(ax, names, values[-1, named], [line.get_color() for line in lines])
-    ax.set_ylabel("coefficient" if scales is None else "standardised coefficient")
+    ax.set_ylabel(label if scales is None else f"standardised {label}")
     ax.set_title("Coefficient path")
     return ax
 

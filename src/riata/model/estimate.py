@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from riata.arrays import Floats, Mask
 
 if TYPE_CHECKING:
@@ -36,7 +38,8 @@ class HeldOut:
 class Estimate:
     """One model, by column position and in the units of the data."""
 
-    intercept: float
+    #: A number and (p,) or, under a loss with several outputs, (outputs,) and (p, outputs).
+    intercept: Any
     coef: Floats
     #: The problem that the model solves, with its loss calibrated.
     problem: Problem
@@ -57,11 +60,29 @@ class Estimate:
     #: The selector's own result, such as T-Rex's calibration. Its ``plot()`` is used if it has one.
     details: Any = None
 
+    @property
+    def active(self) -> Mask:
+        """Whether each column is in the model."""
+        return in_model(self.coef)
+
     def residuals(self) -> Floats:
-        """y minus the prediction, for every row of the data."""
-        data = self.problem.data
-        return data.y - self.problem.loss.mean(data.linear_predictor(self.intercept, self.coef))
+        """y minus the prediction, for every row of the data.
+
+        Where y is not what is predicted, they are minus the loss's slope in each row's η. For
+        survival times those are the martingale residuals: the event, less the expected events.
+        """
+        data, loss = self.problem.data, self.problem.loss
+        eta = data.linear_predictor(self.intercept, self.coef)
+        if eta.shape == data.y.shape:
+            return data.y - loss.mean(eta)
+        shares = np.where(data.weights > 0, data.weights / data.weights.sum(), np.nan)
+        return -(loss.derivatives(data.y, eta, data.weights)[0].T / shares).T
 
     def replace(self, **fields: Any) -> Self:
         """A copy with some fields changed."""
         return replace(self, **fields)
+
+
+def in_model(coef: Floats) -> Mask:
+    """Whether each column has a coefficient other than zero, for any output."""
+    return coef.reshape(len(coef), -1).any(axis=1)

@@ -5,7 +5,9 @@ from riata.model.method import Method
 from riata.model.protocols import Loss
 from riata.registry.discovery import names, resolve
 
-GAUSSIAN = "gaussian"
+GAUSSIAN, BINOMIAL, MULTINOMIAL = "gaussian", "binomial", "multinomial"
+COX, MULTIRESPONSE = "cox", "mgaussian"
+OF_TWO_CLASSES = (BINOMIAL, "quasibinomial")
 
 
 def default_method(family: str) -> Method:
@@ -24,27 +26,34 @@ def is_default(method: str | Method | None) -> bool:
     return method is None or (isinstance(method, str) and method == "default")
 
 
-def losses_by_family() -> dict[str, Loss]:
-    """Each family's loss: the one that is named like it, or else its first."""
-    losses: list[Loss] = [resolve("loss", name) for name in names("loss")]
-    ranked = sorted(losses, key=lambda loss: loss.name != loss.family)
-    return {loss.family: loss for loss in reversed(ranked)}
-
-
 def likelihood(family: str) -> Loss:
-    """The loss of a family."""
-    if family not in (losses := losses_by_family()):
-        raise unknown("family", family, losses)
-    return losses[family]
+    """The loss that is named like a family, or else its first. "probit" is a family here too."""
+    losses: list[Loss] = [resolve("loss", name) for name in names("loss")]
+    ranked = sorted(losses, key=lambda loss: not loss.quadratic)
+    known = {loss.family: loss for loss in reversed(ranked)}
+    known |= {loss.name: loss for loss in losses if loss.family != GAUSSIAN}
+    if family not in known:
+        raise unknown("family", family, known)
+    return known[family]
+
+
+def is_structured(family: str) -> bool:
+    """Whether a family's y has several numbers for each row."""
+    return family in (COX, MULTINOMIAL, MULTIRESPONSE) or likelihood(family).structured
+
+
+def is_of(loss: Loss, family: str) -> bool:
+    """Whether a loss is what the user means by a family."""
+    return family in (loss.family, loss.name)
 
 
 def in_family(method: Method, family: str) -> Method:
     """A method of that family as it is, and a least-squares method with the family's loss."""
     own: Loss = method.part("loss")
-    if own.family == family:
+    if is_of(own, family):
         return method
     loss = likelihood(family)
-    if not own.quadratic:
+    if not own.quadratic or own.family != GAUSSIAN:
         raise mismatch(own, family)
     return method.replace(loss=loss)
 

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from riata.arrays import Floats, product
+from riata.arrays import Floats, Mask, product, require_room
 from riata.errors import InputError
-from riata.model.estimate import Estimate, HeldOut
+from riata.model.estimate import Estimate, HeldOut, in_model
+from riata.model.families import COX
 from riata.model.protocols import Loss
+from riata.results.hazard import Hazard
 from riata.results.record import Record, Training
 from riata.results.summary import Summary
+from riata.support.checks import row_labels
 from riata.support.files import FileName
 from riata.tables.coding import Coding
 from riata.tables.imputation import Imputation
@@ -29,12 +32,13 @@ class Fit:
     """A sparse model in the units of the data, as ``riata.fit`` and ``riata.load`` return it.
 
     It predicts g⁻¹(intercept + Σⱼ coefⱼ·xⱼ + offset), where g is the link of its ``family``.
+    With more than two classes or several responses, each has its own intercept and coefficients.
     A saved or pickled fit keeps no training data: it predicts and summarises, but has no
     ``estimate``, ``residuals`` or ``plot``.
     """
 
-    intercept: float
-    #: The coefficients as a plain array.
+    intercept: Any
+    #: The coefficients as a plain array, (columns,) or (columns, outputs).
     values: Floats
     coding: Coding
     #: The loss, if predictions go through its inverse link.
@@ -43,47 +47,64 @@ class Fit:
     #: What gives new rows their offset, unless it was fitted as one number for each row.
     offset: OffsetRule | None = None
     imputation: Imputation | None = None
+    #: The baseline hazard of a survival model.
+    hazard: Hazard | None = None
     _training: Training | None = None
 
     @classmethod
     def of(cls, training: Training) -> Self:
         """The fit that a method's estimate stands for."""
         estimate, intake = training.estimate, training.intake
-        loss = estimate.problem.loss
+        loss, hazard = estimate.problem.loss, None
+        intercept = estimate.intercept if estimate.coef.ndim > 1 else float(estimate.intercept)
+        if loss.family == COX:  # any intercept fits alike, and this one keeps exp(η) near 1
+            data, centre = training.data, np.average(training.eta, weights=training.data.weights)
+            intercept -= float(centre)
+            strata = intake.response.names, intake.strata
+            hazard = Hazard.of(loss, data, training.eta - centre, *strata)
         return cls(
-            float(estimate.intercept),
+            intercept,
             estimate.coef,
             intake.coding,
             link=None if type(loss).mean is Loss.mean else loss,
             has_offset=intake.data.offset is not None,
             offset=intake.offset,
             imputation=intake.imputation,
+            hazard=hazard,
             _training=training,
         )
 
     @property
     def family(self) -> str:
-        """The kind of response, such as "gaussian", "binomial" or "poisson"."""
+        """The kind of response, such as "gaussian", "binomial" or "cox"."""
         return self.record.family
 
     @property
     def classes(self) -> list[Hashable] | None:
-        """The two values of a binomial y. ``predict`` gives the probability of the second."""
+        """The classes of y. ``predict`` gives their probabilities or, of two, the second's."""
         return self.record.classes and list(self.record.classes)
 
     @property
-    def coef(self) -> pd.Series:
-        """The coefficients by column label, or by position for an array."""
+    def coef(self) -> pd.Series | pd.DataFrame:
+        """The coefficients by column label, or by position for an array.
+
+        With more than two classes or several responses, it is a frame with a column for each.
+        """
         import pandas as pd
 
         labels = pd.Index(self.coding.columns, tupleize_cols=False)
-        return pd.Series(self.values, labels, name="coef", copy=True)
+        return self._labelled(self.values, labels, "coef")
+
+    @property
+    def active(self) -> Mask:
+        """Whether each column is selected."""
+        return in_model(self.values)
 
     @property
     def selected(self) -> list[Hashable]:
         """The labels of the columns whose coefficient is not zero."""
         columns = self.coding.columns
-        return [columns[j] for j in np.flatnonzero(self.values).tolist()]
+        return [columns[j] for j in np.flatnonzero(self.active).tolist()]
 
     @property
     def signals(self) -> list[list[Hashable]]:
@@ -128,11 +149,9 @@ class Fit:
         return self.training.estimate
 
     @property
-    def residuals(self) -> pd.Series:
-        """y minus the prediction, by row label."""
-        import pandas as pd
-
-        return pd.Series(self.training.residuals, self.training.rows, name="residual", copy=True)
+    def residuals(self) -> pd.Series | pd.DataFrame:
+        """y minus the prediction, by row label. For survival times, martingale residuals."""
+        return self._labelled(self.training.residuals, self.training.rows, "residual")
 
     @cached_property
     def record(self) -> Record:
@@ -141,6 +160,9 @@ class Fit:
 
     def predict(self, X: Any, offset: Any = None) -> Floats:
         """The predicted mean response of each row: for two classes, the second's probability.
+
+        More classes, or several responses, give a column for each. A survival model gives the
+        hazard relative to the average training row's.
 
         Args:
             X: New rows. A frame's columns are matched by name, and only those of the selected
@@ -166,11 +188,63 @@ class Fit:
         if self.has_offset and offset is None:
             raise InputError("The model was fitted with an offset, so predict needs one too.")
         if self.imputation is None:
-            matrix = self.coding.matrix(X, self.values != 0)
+            matrix = self.coding.matrix(X, self.active)
         else:
-            matrix = self.imputation.matrix(self.coding, X, self.values != 0)
-        eta = self.intercept + product(matrix, self.values)
-        return eta if offset is None else eta + as_offset(offset, X, len(eta))
+            matrix = self.imputation.matrix(self.coding, X, self.active)
+        if self.values.ndim == 1:
+            eta = self.intercept + product(matrix, self.values)
+        else:
+            eta = self.intercept + np.column_stack([product(matrix, v) for v in self.values.T])
+        if offset is None:
+            return eta
+        if (offset := as_offset(offset, X, len(eta))).shape not in (eta.shape, eta.shape[:1]):
+            raise InputError(f"offset has {offset.shape[1]} columns, not one for each output.")
+        return (eta.T + offset.T).T
+
+    def classify(self, X: Any, offset: Any = None) -> Any:
+        """An array of each row's most probable class. See ``predict``."""
+        import pandas as pd
+
+        if not self.classes:
+            raise InputError(f"This {self.family} model has no classes. Use predict.")
+        chances = self.predict(X, offset)
+        likeliest = chances.argmax(axis=1) if chances.ndim > 1 else (chances > 0.5) * 1
+        return pd.Index(self.classes, tupleize_cols=False).to_numpy()[likeliest]
+
+    def survival(
+        self, X: Any, times: Any = None, strata: Any = None, offset: Any = None
+    ) -> pd.DataFrame:
+        """The survival curves of a Cox model: S(t) = exp(−H(t)·exp(η)), with H the baseline hazard.
+
+        Args:
+            X: New rows, as for ``predict``.
+            times: The times t. Left out, those of all events in the training rows.
+            strata: Each row's stratum, or the name of their column. It is needed only if the fit
+                was given strata by value.
+            offset: As for ``predict``.
+
+        Returns:
+            A frame with a row for each of X's and a column for each time. Past the last time at
+            which any training row of the stratum was followed, S is unknown, and NaN.
+
+        Raises:
+            InputError: If the model is of another family, or a stratum is unknown.
+
+        Examples:
+            >>> import riata
+            >>> y = riata.survival([1, 2, 3, 4], [1, 1, 0, 1])
+            >>> fit = riata.fit([0, 1, 1, 0], y, selector=riata.selector("fixed", lambda_=9))
+            >>> fit.survival([[0]], [0.5, 1]).round(2).to_numpy()
+            array([[1.  , 0.78]])
+        """
+        import pandas as pd
+
+        if self.hazard is None:
+            raise InputError("Only a fit to riata.survival(time, event) has survival curves.")
+        eta, times = self.linear_predictor(X, offset), self.hazard.as_times(times)
+        require_room("These curves", 3 * len(eta) * len(times), "Ask for fewer times.")
+        curves = self.hazard.survival(eta, self.hazard.codes(strata, X, len(eta)), times)
+        return pd.DataFrame(curves, row_labels(X), pd.Index(times, name="time"), copy=False)
 
     def summary(self) -> Summary:
         """The model as text, for a reader.
@@ -179,11 +253,14 @@ class Fit:
         its column. Below them come the held-out score, the outlying rows, and how missing cells
         and weights were read.
         """
-        values = self.values[self.values != 0]
-        return Summary.of(self.record, self.intercept, self.selected, values, len(self.values))
+        return Summary.of(self)
 
     def plot(self, kind: str | None = None, ax: Any = None) -> Any:
-        """Draw one of "path", "curve", "details" and "residuals", or a figure of all that apply."""
+        """Draw one plot on ``ax`` and return the axes, or return a figure of all that apply.
+
+        The kinds are "path", "curve", "details", "signals", "calibration", "survival" and
+        "residuals". One that the fit lacks raises ``InputError``, which names those that it has.
+        """
         from riata.results.plots import plot_fit
 
         return plot_fit(self, kind, ax)
@@ -193,6 +270,14 @@ class Fit:
         from riata.results.storage import save
 
         save(self, file)
+
+    def _labelled(self, values: Floats, index: Any, name: str) -> pd.Series | pd.DataFrame:
+        import pandas as pd
+
+        if values.ndim == 1:
+            return pd.Series(values, index, name=name, copy=True)
+        outputs = pd.Index(self.record.outputs, tupleize_cols=False)
+        return pd.DataFrame(values, index, outputs, copy=True)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"record": self.record, "_training": None}

@@ -54,7 +54,7 @@ def leverage(estimate: Estimate) -> Floats:
     It is the root mean square over the columns, about 1 for a usual row. Unlike a hat value, a
     cluster of far rows cannot hide itself.
     """
-    data, support = estimate.problem.data, np.flatnonzero(estimate.coef)
+    data, support = estimate.problem.data, np.flatnonzero(estimate.active)
     total = np.zeros(len(data.y))
     for j in support:
         values = dense(data.X[:, [j]]).ravel()

@@ -25,6 +25,7 @@ from riata.drawing.axes import (
 from riata.drawing.paths import plot_curve, plot_path
 from riata.errors import InputError
 from riata.results.outliers import cutoff, leverage, scale_and_outliers
+from riata.results.panels import plot_calibration, plot_signals, plot_survival
 from riata.support.files import FileName, atomic_path
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ def plot_residuals(fit: Fit, ax: Any = None) -> Any:
     data = estimate.problem.data
     scale, outlying = scale_and_outliers(estimate, residuals)
     distance, height = leverage(estimate), residuals / (scale or 1.0)
+    label = "residual / scale" if scale else "martingale residual" if fit.hazard else "residual"
+    if height.ndim > 1:
+        height, label = np.linalg.norm(height, axis=1), "residuals' norm"
     usual = (data.weights > 0) & ~outlying
     dots: dict[str, Any] = {"s": 16, "linewidths": 0, "rasterized": len(height) > 5000}
     ax.scatter(distance[usual], height[usual], color=INK, alpha=0.6, **dots)
@@ -53,7 +57,7 @@ def plot_residuals(fit: Fit, ax: Any = None) -> Any:
     label_points(ax, names, distance[worst], height[worst])
     ax.set(
         xlabel="leverage (distance in the selected columns)",
-        ylabel="residual / scale" if scale else "residual",
+        ylabel=label,
         title="Residuals and leverage",
     )
     return ax
@@ -92,6 +96,12 @@ def _panels(fit: Fit) -> dict[str, Callable[..., Any]]:
         panels["curve"] = partial(plot_curve, estimate.curve)
     if hasattr(estimate.details, "plot"):
         panels["details"] = estimate.details.plot
+    if any(len(signal) > 1 for signal in fit.signals):
+        panels["signals"] = partial(plot_signals, fit)
+    if fit.classes:
+        panels["calibration"] = partial(plot_calibration, fit)
+    if fit.hazard:
+        panels["survival"] = partial(plot_survival, fit)
     return panels | {"residuals": partial(plot_residuals, fit)}
 
 

@@ -12,13 +12,15 @@ from riata import stats
 from riata.arrays import BLOCK_CELLS, Floats, Indices, Mask, dense
 from riata.model.data import Data
 from riata.model.estimate import Estimate, HeldOut
-from riata.model.families import GAUSSIAN
+from riata.model.families import COX, GAUSSIAN
 from riata.model.method import Method
 from riata.model.parts import PARTS
 from riata.results.outliers import scale_and_outliers
 from riata.support.checks import Labels
 from riata.tables.coding import as_label
 from riata.tables.intake import Intake
+from riata.tables.response import Response
+from riata.tables.survival import EVENT
 
 #: Whole numbers that never fall below this are more likely amounts, such as prices, than counts.
 SMALL_COUNT = 20
@@ -31,17 +33,24 @@ class Training:
     method: Method
     estimate: Estimate
     intake: Intake
+    #: The data that the method ran on.
+    data: Data
     #: How the weights were read, if there were any.
     weight_type: str | None
     residuals: Floats
     #: The standard deviation of each selected column.
     deviations: Floats
+    #: Each row's η.
+    eta: Floats
 
     @classmethod
-    def of(cls, method: Method, estimate: Estimate, intake: Intake, weights: str | None) -> Self:
+    def of(
+        cls, method: Method, estimate: Estimate, intake: Intake, data: Data, weights: str | None
+    ) -> Self:
         """X is the caller's and may change later, so what depends on it is computed now."""
-        deviations = _deviations(intake.data, np.flatnonzero(estimate.coef), estimate.outliers)
-        return cls(method, estimate, intake, weights, estimate.residuals(), deviations)
+        deviations = _deviations(data, np.flatnonzero(estimate.active), estimate.outliers)
+        eta = data.linear_predictor(estimate.intercept, estimate.coef)
+        return cls(method, estimate, intake, data, weights, estimate.residuals(), deviations, eta)
 
     @property
     def rows(self) -> Labels:
@@ -83,8 +92,15 @@ class Record:
     #: The outlying rows again, by the reason for which they were set aside.
     reasons: dict[str, list[Hashable]] = field(default_factory=dict)
     classes: list[Hashable] | None = None
+    #: The labels of the classes or responses, if each has coefficients of its own.
+    outputs: list[Hashable] | None = None
+    #: The numbers of events and of strata, for survival times.
+    events: int | None = None
+    strata: int | None = None
+    #: The number of trials, if y held counts of classes.
+    trials: float | None = None
     #: Each selected coefficient times the standard deviation of its column.
-    effects: list[float] | None = None
+    effects: list[Any] | None = None
     held_out: HeldOut | None = None
     signals: list[list[Hashable]] | None = None
     clusters: int | None = None
@@ -99,10 +115,13 @@ class Record:
     def of(cls, training: Training) -> Self:
         """The record of a fresh fit."""
         method, estimate, intake = training.method, training.estimate, training.intake
-        data, family, columns = intake.data, estimate.problem.loss.family, intake.coding.columns
+        data, family, columns = training.data, estimate.problem.loss.family, intake.coding.columns
         scale, outlying = scale_and_outliers(estimate, training.residuals)
         signals = [[columns[j] for j in signal] for signal in estimate.signals or ()]
-        used = data.weights > 0
+        used, response = data.weights > 0, intake.response.coded(family)
+        is_survival, given = response.family == COX, data.weights
+        if response.trials is not None:
+            given = np.divide(given, response.trials, out=np.zeros(len(given)), where=used)
         return cls(
             method=method.name,
             parts={kind: method.part(kind).name for kind in PARTS},
@@ -111,15 +130,19 @@ class Record:
             tuning=estimate.tuning,
             scale=None if scale is None else float(scale),
             outliers=training.labels(outlying),
-            notes=[*estimate.notes, *_suggestions(intake, family)],
+            notes=[*estimate.notes, *_caveats(method), *_suggestions(intake, family)],
             reasons={why: training.labels(at) for why, at in estimate.reasons.items() if at.any()},
-            classes=intake.response.coded(family).classes,
-            effects=(estimate.coef[estimate.coef != 0] * training.deviations).tolist(),
+            classes=response.classes,
+            outputs=_outputs(response, estimate),
+            events=int(data.y[used, EVENT].sum()) if is_survival else None,
+            strata=len(response.names) if is_survival and response.names else None,
+            trials=None if response.trials is None else float(response.trials[used].sum()),
+            effects=(estimate.coef[estimate.active].T * training.deviations).T.tolist(),
             held_out=estimate.held_out,
             signals=None if estimate.signals is None else signals,
             clusters=None if data.clusters is None else len(np.unique(data.clusters[used])),
             weight_type=training.weight_type,
-            sample_size=stats.effective_rows(data.weights) if training.weight_type else None,
+            sample_size=stats.effective_rows(given) if training.weight_type else None,
             dropped=intake.dropped,
             imputed=intake.imputed,
         )
@@ -133,12 +156,28 @@ class Record:
 
         stored |= {name: labels(stored.get(name, [])) for name in ("outliers", "dropped")}
         stored["reasons"] = {why: labels(rows) for why, rows in stored.get("reasons", {}).items()}
+        stored |= {
+            name: labels(stored[name]) for name in ("classes", "outputs") if stored.get(name)
+        }
         if stored.get("signals"):
             stored["signals"] = list(map(labels, stored["signals"]))
         if held_out:
             scores = float(held_out["model"]), float(held_out["null"])
             stored["held_out"] = HeldOut(held_out["measure"], *scores)
         return cls(**stored)
+
+
+def _outputs(response: Response, estimate: Estimate) -> list[Hashable] | None:
+    if estimate.coef.ndim == 1:
+        return None
+    labels, count = response.classes or response.names or [], estimate.coef.shape[1]
+    return labels if len(labels) == count else list(range(count))
+
+
+def _caveats(method: Method) -> Iterator[str]:
+    """Users expect a default to be robust, so each family's says what it is."""
+    if method.name.startswith("default_") and method.summary and " " not in method.name:
+        yield f"About this default: {method.summary}."
 
 
 def _suggestions(intake: Intake, family: str) -> Iterator[str]:

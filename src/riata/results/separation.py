@@ -10,6 +10,8 @@ from riata.support.checks import listing
 CLOSE = 1e-3
 #: A standardised gradient, margin or singular value below this is rounding error.
 ZERO = 1e-7
+#: A solver stops only once a runaway slope moves η by more than this per standard deviation.
+STEEP = 0.5
 
 
 def separation(estimate: Estimate) -> str | None:
@@ -20,8 +22,10 @@ def separation(estimate: Estimate) -> str | None:
     linear program finds the direction, so a steep slope alone is never taken for separation.
     """
     loss, data = estimate.problem.loss, estimate.problem.data
-    if loss.residual or data.y.ndim > 1:
+    if loss.residual or loss.quadratic:
         return None
+    if data.y.ndim > 1:
+        return _runaway(estimate)
     with np.errstate(all="ignore"):
         least, most = loss.mean(np.array([-np.inf, np.inf]))
     used, residuals = data.weights > 0, estimate.residuals()
@@ -41,14 +45,48 @@ def separation(estimate: Estimate) -> str | None:
     if found is None:
         return None
     moving, rows = found
-    names = [j if data.columns is None else data.columns[j] for j in free[moving[: len(free)]]]
-    culprits = (
-        f"the unpenalised {listing(map(repr, map(str, names)))}" if names else "the intercept"
-    )
+    return _note(estimate, f"{rows} rows", free[moving[: len(free)]])
+
+
+def _note(estimate: Estimate, rows: str, columns: Indices) -> str:
+    labels = estimate.problem.data.columns
+    names = [repr(str(j if labels is None else labels[j])) for j in columns]
+    culprits = f"the unpenalised {listing(names)}" if names else "the intercept"
     return (
-        f"The likelihood has no maximum: {rows} rows are predicted perfectly by {culprits}. The "
+        f"The likelihood has no maximum: {rows} are predicted perfectly by {culprits}. The "
         "size of such a coefficient means nothing, since a larger one always fits better."
     )
+
+
+def _runaway(estimate: Estimate) -> str | None:
+    """The same for any convex loss: it does not rise when some unpenalised slopes are doubled.
+
+    The directions tried are each large coefficient, each column, and all of those columns at once.
+    """
+    problem, data = estimate.problem, estimate.problem.data
+    coef = estimate.coef.reshape(len(estimate.coef), -1)
+    free = (data.factors == 0) | (estimate.tuning.get("lambda") == 0)
+    free &= np.isinf(data.lower) & np.isinf(data.upper)
+    columns = np.flatnonzero(free & (np.abs(coef).max(axis=1) * problem.design.scale > STEEP))
+    eta = data.linear_predictor(estimate.intercept, estimate.coef)
+
+    def is_flat(step: Floats) -> bool:
+        both = np.stack([eta, eta + step.reshape(eta.shape)])
+        here, there = problem.loss.value(data.y, both, data.weights)
+        return bool(there <= here + ZERO)
+
+    def runs_alone(j: int) -> bool:
+        x = dense(data.X[:, [j]])
+        ends = np.argmin(coef[j]), np.argmax(coef[j])
+        steps = [coef[j], *(coef[j] * (np.arange(coef.shape[1]) == k) for k in ends)]
+        # The intercept may have to follow, so that the rows at one end of x stay as they are.
+        shifted = (x - end for end in (x.min(), x.max()))
+        return any(is_flat(z * s) for z in shifted for s in steps if np.ptp(z * s) > STEEP)
+
+    found = columns[[runs_alone(j) for j in columns]] if len(columns) else columns
+    if not len(found) and len(columns) and free[estimate.active].all() and is_flat(eta):
+        found = columns
+    return _note(estimate, "some rows", found) if len(found) else None
 
 
 def _unpenalised(estimate: Estimate, residuals: Floats) -> Indices:

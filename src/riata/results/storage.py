@@ -12,6 +12,7 @@ from riata.errors import InputError, RiataError
 from riata.model.protocols import Loss
 from riata.registry.discovery import resolve
 from riata.results.fit import Fit
+from riata.results.hazard import Hazard
 from riata.results.record import Record
 from riata.support.files import FileName, atomic_path
 from riata.support.version import __version__
@@ -45,13 +46,14 @@ def save(fit: Fit, file: FileName) -> None:
         "version": VERSION,
         "riata": __version__,
         "intercept": fit.intercept,
-        "coef": dict(zip(fit.selected, fit.values[fit.values != 0], strict=True)),
+        "coef": dict(zip(fit.selected, fit.values[fit.active], strict=True)),
         "link": fit.link and {"loss": fit.link.name, "parameters": fit.link.parameters},
         "has_offset": fit.has_offset,
         "offset": fit.offset.to_json() if hasattr(fit.offset, "to_json") else fit.offset,  # type: ignore[union-attr]
         "record": asdict(fit.record),
         "coding": fit.coding.to_json(),
         "imputation": fit.imputation and asdict(fit.imputation),
+        "hazard": fit.hazard and asdict(fit.hazard),
     }
     with atomic_path(file) as temporary:
         temporary.write_text(to_json(stored) + "\n", encoding="utf-8")
@@ -65,6 +67,14 @@ def load(file: FileName) -> Fit:
 
     Raises:
         InputError: If the file is not a riata model, is damaged, or is from a later release.
+
+    Examples:
+        >>> import riata, tempfile
+        >>> fit = riata.fit([[1.0], [2.0], [3.0], [4.0]], [3.0, 5.0, 7.0, 9.0], "lasso")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     fit.save(f"{folder}/model.json")
+        ...     load(f"{folder}/model.json").selected
+        [0]
     """
     try:
         stored = json.loads(Path(file).expanduser().read_bytes())
@@ -86,21 +96,22 @@ def load(file: FileName) -> Fit:
 
 
 def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 had no families, offset rules or imputation, and held all levels as text."""
+    """Version 1 had no families, offset rules, imputation or hazard, and held levels as text."""
     link = stored["link"]
     stored["record"]["family"] = resolve("loss", link["loss"]).family if link else Loss.family
     if stored["coding"]["kind"] == "formula":
         stored["coding"] |= {"declared": {}, "ordered": []}
-    return stored | {"offset": None, "imputation": None}
+    return stored | {"offset": None, "imputation": None, "hazard": None}
 
 
 def _restored(stored: dict[str, Any]) -> Fit:
     coded = coding.from_json(**stored["coding"])
     position = {str(name): j for j, name in enumerate(coded.columns)}
-    values, intercept = np.zeros(len(position)), float(stored["intercept"])
+    intercept: Any = np.array(stored["intercept"], dtype=float)
+    values = np.zeros((len(position), *intercept.shape))
     for name, value in stored["coef"].items():
-        values[position[name]] = value
-    if not np.isfinite([intercept, *values]).all():
+        values[position[name]] = np.reshape(value, intercept.shape)
+    if not (np.isfinite(intercept).all() and np.isfinite(values).all()):
         raise ValueError("a coefficient is not a number")
     link: Loss | None = None
     if stored["link"]:
@@ -108,7 +119,9 @@ def _restored(stored: dict[str, Any]) -> Fit:
     offset = stored["offset"]
     offset = coding.from_json(**offset) if isinstance(offset, dict) else offset
     imputation = stored["imputation"] and Imputation.from_json(len(values), **stored["imputation"])
-    fit = Fit(intercept, values, coded, link, stored["has_offset"], offset, imputation)
+    hazard = stored["hazard"] and Hazard.from_json(**stored["hazard"])
+    intercept = intercept if intercept.ndim else float(intercept)
+    fit = Fit(intercept, values, coded, link, stored["has_offset"], offset, imputation, hazard)
     fit.record = Record.from_json(**stored["record"])
     fit.summary()  # a damaged record fails here, not when the model is used
     return fit

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from html import escape
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from riata.arrays import Floats
+from riata.model.families import COX
 from riata.results.record import Record
 from riata.support.checks import listing
 from riata.tables.weights import RELATIVE
 
+if TYPE_CHECKING:
+    from riata.results.fit import Fit
+
 MOST_TERMS = 100
 MOST_ROWS = 30
-#: What exp(coefficient) is called, in the families where it has a name.
-RATIOS = {"binomial": "odds ratio", "poisson": "rate ratio", "cox": "hazard ratio"}
+MOST_OUTPUTS = 8
+#: What exp(coefficient) is called under a log link, where it is more than a ratio of means.
+RATIOS = {COX: "hazard ratio"} | dict.fromkeys(
+    ("poisson", "quasipoisson", "negative_binomial"), "rate ratio"
+)
 
 
 class Summary(str):
@@ -25,18 +32,11 @@ class Summary(str):
     html: str
 
     @classmethod
-    def of(
-        cls,
-        record: Record,
-        intercept: float,
-        selected: Sequence[Hashable],
-        values: Floats,
-        columns: int,
-    ) -> Self:
-        """The summary of a model that selected these terms, with these values, of so many."""
-        above = list(_heading(record, len(selected), columns))
+    def of(cls, fit: Fit) -> Self:
+        """The summary of a fit."""
+        record, table = fit.record, _table(fit)
+        above = list(_heading(record, len(fit.selected), len(fit.values)))
         below = [*_findings(record), *_reading(record), *record.notes]
-        table = _table(record, intercept, selected, values)
         summary = cls("\n".join([*above, "", *_aligned(table), "", *below]).rstrip())
         rows = [_row(table[0], "th"), *(_row(cells, "td") for cells in table[1:])]
         # The classes keep a notebook from reading "$" in a name as mathematics.
@@ -64,31 +64,69 @@ def _heading(record: Record, selected: int, columns: int) -> Iterator[str]:
     tuning = {k: v for k, v in record.tuning.items() if k != "scale" or v != record.scale}
     if tuning:
         yield ", ".join(f"{k} = {_number(v)}" for k, v in tuning.items())
-    if record.classes and len(record.classes) == 2:
-        other, event = (f"{c:g}" if isinstance(c, float) else repr(c) for c in record.classes)
+    if record.events is not None:
+        strata = f", in {record.strata} strata" if record.strata else ""
+        yield f"It predicts the relative hazard, from {record.events} events{strata}."
+    elif record.classes and record.outputs:
+        yield "A term's log odds ratio between two classes is the difference of its coefficients."
+    elif record.classes and record.trials:
+        other, event = map(_label, record.classes)
+        yield f"It predicts the share of {event} and not {other}, in {record.trials:g} trials."
+    elif record.classes:
+        other, event = map(_label, record.classes)
         yield f"It predicts the probability that y is {event} and not {other}."
 
 
-def _table(
-    record: Record, intercept: float, selected: Sequence[Hashable], values: Floats
-) -> list[list[str]]:
+def _label(value: Hashable) -> str:
+    return f"{value:g}" if isinstance(value, float) else repr(value)
+
+
+def _table(fit: Fit) -> list[list[str]]:
     """A heading, the intercept, and the terms from the largest standardised effect down."""
-    figures, order = {"coefficient": values}, np.arange(len(values))
-    if record.effects and len(values):
-        figures["per SD"] = np.array(record.effects, dtype=float)
-        order = np.argsort(-np.abs(figures["per SD"]), kind="stable")
-    if record.family in RATIOS and len(values):
+    selected, values, outputs = fit.selected, fit.values[fit.active], fit.record.outputs
+    if outputs:
+        figures = list(zip(map(str, outputs[:MOST_OUTPUTS]), values.T, strict=False))
+    else:
+        figures = [("coefficient", values)]
+    rows = [["(intercept)", *map(_number, np.ravel(fit.intercept)[:MOST_OUTPUTS])]]
+    order = np.arange(len(values))
+    if fit.record.effects and len(values):
+        effects = np.array(fit.record.effects, dtype=float)
+        if outputs:
+            figures.append(("largest per SD", effects := _largest(effects, fit.record)))
+        else:
+            figures.append(("per SD", effects))
+        order = np.argsort(-np.abs(effects), kind="stable")
+    if len(values) and not outputs and (ratio := _ratio(fit)):
         with np.errstate(over="ignore"):
-            figures[RATIOS[record.family]] = np.exp(values)
-    rows = [["term", *figures], ["(intercept)", _number(intercept)]]
+            figures.append((ratio, np.exp(values)))
+    rows = [["term", *(name for name, _ in figures)], *([] if fit.hazard else rows)]
     for j in order[:MOST_TERMS]:
-        rows.append([str(selected[j]), *(_number(column[j]) for column in figures.values())])
+        rows.append([str(selected[j]), *(_number(column[j]) for _, column in figures)])
     if len(order) > MOST_TERMS:
         rows.append([f"and {len(order) - MOST_TERMS} more"])
     return [row + [""] * (len(rows[0]) - len(row)) for row in rows]
 
 
+def _largest(effects: Floats, record: Record) -> Floats:
+    """Each term's largest effect on a response, or on the log odds between two classes."""
+    return np.ptp(effects, axis=1) if record.classes else np.abs(effects).max(axis=1)
+
+
+def _ratio(fit: Fit) -> str | None:
+    """What exp(coefficient) is called, under the links that make it a ratio."""
+    if fit.link is None:
+        return None
+    odds = np.array([1.5, 4.0])
+    mean = fit.link.mean(np.log(odds))
+    if np.allclose(mean, odds / (1 + odds)):
+        return "odds ratio"
+    return RATIOS.get(fit.family, "mean ratio") if np.allclose(mean, odds) else None
+
+
 def _findings(record: Record) -> Iterator[str]:
+    if record.outputs and (hidden := record.outputs[MOST_OUTPUTS:]):
+        yield f"Not shown, but among the coefficients: {listing(hidden)}"
     for signal in record.signals or ():
         if len(signal) > 1:
             yield f"At least one of these matters: {listing(signal, most=MOST_ROWS)}"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,11 +24,11 @@ from riata.support.checks import (
 from riata.tables.coding import Coding, Positions
 from riata.tables.columns import as_groups, per_column
 from riata.tables.imputation import Imputation
-from riata.tables.offsets import OffsetRule, as_offset, column_of, rule_of
+from riata.tables.offsets import OffsetRule, as_offset, column_of, offset_parts, rule_of
 from riata.tables.predictors import Predictors as Predictors
 from riata.tables.predictors import as_predictors as as_predictors
 from riata.tables.predictors import is_labelled
-from riata.tables.response import Response, as_response
+from riata.tables.response import Response, assembled, parts_of, recognised
 from riata.tables.weights import MIN_ROWS, as_weights
 
 DROP, IMPUTE = "drop", "impute"
@@ -59,6 +59,8 @@ class Intake:
     #: The labels of the rows that were left out, and the cells of X that were filled, if any.
     dropped: list[Hashable] = field(default_factory=list)
     gaps: Mask | None = None
+    #: The column of X that holds the strata of survival times, if one was named.
+    strata: str | None = None
 
     @property
     def imputed(self) -> dict[str, int]:
@@ -67,10 +69,15 @@ class Intake:
         by_source = {str(self.coding.sources[j]): count for j, count in enumerate(counts) if count}
         return dict(Counter(by_source).most_common())
 
+    def reweighted(self, weights: Floats) -> Self:
+        """A copy with other row weights."""
+        return replace(self, data=self.data.replace(weights=weights))
+
     def data_for(self, family: str) -> Data:
-        """The data, with y as the loss of a family reads it."""
-        values = self.response.coded(family).values
-        return self.data if values is self.data.y else self.data.replace(y=values)
+        """The data, with y as the loss of a family reads it. Counts of classes become weights."""
+        coded = self.response.coded(family)
+        data = self.data if coded.values is self.data.y else self.data.replace(y=coded.values)
+        return data if coded.trials is None else data.replace(weights=data.weights * coded.trials)
 
 
 def take_in(
@@ -90,7 +97,11 @@ def take_in(
     """Check the arguments of a fit, which mean what they do in ``riata.fit``."""
     if missing not in (None, DROP, IMPUTE):
         raise unknown("value of missing:", missing, (DROP, IMPUTE))
-    given = {"y": y, "sample_weight": sample_weight, "offset": offset, "clusters": clusters}
+    if y is None:
+        raise InputError("y is needed to fit.")
+    y = recognised(y, X)
+    offsets = offset_parts(offset)
+    given = parts_of(y) | {"sample_weight": sample_weight, **offsets, "clusters": clusters}
     table, code, rows, columns = _by_row(X, given, intercept)
     dropped: list[Hashable] = []
     if missing and (out := _incomplete(table, columns, missing)).any():
@@ -101,7 +112,7 @@ def take_in(
     n, p = matrix.shape
     if n < MIN_ROWS or p == 0:
         raise InputError(f"X is {n} by {p}. A fit needs at least {MIN_ROWS} rows and 1 column.")
-    response = as_response(columns["y"], n, rows)
+    response = assembled(y, columns, rows)
     weights = np.ones(n) if sample_weight is None else as_weights(columns["sample_weight"], n, rows)
     imputation = Imputation.of(matrix, weights) if missing == IMPUTE else None
     gaps = None
@@ -114,13 +125,14 @@ def take_in(
         factors=per_column(penalty_factor, "penalty_factor", coding, default=1.0),
         lower=per_column(lower, "lower", coding, default=-np.inf),
         upper=per_column(upper, "upper", coding, default=np.inf),
-        offset=None if offset is None else as_offset(columns["offset"], None, n, rows),
+        offset=None if offset is None else _as_offset([columns[k] for k in offsets], n, rows),
         intercept=bool(intercept),
         columns=None if isinstance(coding, Positions) else coding.columns,
         clusters=None if clusters is None else _as_clusters(columns["clusters"], weights, rows),
         groups=as_groups(column_groups, coding),
     )
-    return Intake(data, coding, response, rows, rule_of(offset), imputation, dropped, gaps)
+    strata = given["strata"] if isinstance(given.get("strata"), str) else None
+    return Intake(data, coding, response, rows, rule_of(offset), imputation, dropped, gaps, strata)
 
 
 def as_data(
@@ -138,8 +150,9 @@ def as_data(
 ) -> Data:
     """Check the arguments of ``riata.fit``, and return the ``Data`` that methods work on.
 
-    A float32 or float64 array is not copied, and the weights stay as given. With the family
-    "binomial", two classes become 0 and 1. ``others`` are ``clusters``, ``column_groups`` and
+    A float32 or float64 array is not copied, and the weights stay as given. y is as the losses
+    of ``family`` read it: 0 and 1 for "binomial", an indicator of each class for "multinomial", and
+    time, event, start and stratum for "cox". ``others`` are ``clusters``, ``column_groups`` and
     ``missing``.
 
     Raises:
@@ -158,19 +171,17 @@ def _by_row(
     X: Any, given: dict[str, Any], intercept: bool
 ) -> tuple[Any, Callable[..., Predictors], Labels, dict[str, Any]]:
     """X still to be coded, what codes it, the row labels, and each other argument as a column."""
-    if given["y"] is None:
-        raise InputError("y is needed to fit.")
     named = {argument: name for argument, name in given.items() if isinstance(name, str)}
     whole = X.frame if isinstance(X, Recipe) else X
     given = given | {argument: column_of(whole, name, argument) for argument, name in named.items()}
     table, code, rows = _uncoded(X, set(named.values()), intercept)
     count = table.shape[0]
-    match rule_of(given["offset"]):
+    match rule_of(given.get("offset")):
         case float(number):
             given["offset"] = np.full(count, number)
         case rule if rule is not None and not isinstance(rule, str):
             given["offset"] = rule.matrix(whole, gaps=True).sum(axis=1)
-    order = row_labels(given["y"]) if rows is None else rows
+    order = row_labels(next(iter(given.values()))) if rows is None else rows
     columns = {k: as_column(v, k, count, order) for k, v in given.items() if v is not None}
     return table, code, rows, columns
 
@@ -218,6 +229,10 @@ def _worst(table: Any, columns: dict[str, Any]) -> str:
 def _gaps(table: Any) -> Any:
     """A matrix that is true where a frame, an array or a sparse matrix has no value."""
     return table.isna() if is_labelled(table) else table != table
+
+
+def _as_offset(columns: list[Any], count: int, rows: Labels) -> Floats:
+    return as_offset(columns[0] if len(columns) == 1 else np.transpose(columns), None, count, rows)
 
 
 def _as_clusters(labels: Any, weights: Floats, rows: Labels) -> Indices:

@@ -9,7 +9,7 @@ import numpy as np
 
 from riata.arrays import Floats
 from riata.errors import InputError
-from riata.support.checks import Labels, is_frame, per_row, row_labels
+from riata.support.checks import Labels, as_array, is_frame, per_row, row_labels
 from riata.tables.coding import Coding
 
 #: An offset that new rows need not be given: a number, a column's name or a formula's terms.
@@ -21,6 +21,17 @@ def rule_of(offset: Any) -> OffsetRule | None:
     if isinstance(offset, Real) or getattr(offset, "shape", None) == ():
         return float(offset)
     return offset if isinstance(offset, str) or hasattr(offset, "inputs") else None
+
+
+def offset_parts(offset: Any) -> dict[str, Any]:
+    """The offset or, if it has a column for each output, those; by what messages call them."""
+    if offset is None or rule_of(offset) is not None:
+        return {"offset": offset}
+    table = offset if hasattr(offset, "iloc") else as_array(offset, "offset")
+    if table.ndim != 2 or table.shape[1] < 2:
+        return {"offset": offset}
+    cells = getattr(table, "iloc", table)
+    return {f"offset[{k}]": cells[:, k] for k in range(table.shape[1])}
 
 
 def column_of(X: Any, name: str, argument: str) -> Any:
@@ -35,8 +46,11 @@ def column_of(X: Any, name: str, argument: str) -> Any:
 def as_offset(offset: Any, X: Any, count: int, rows: Labels = None) -> Floats:
     """The offset of each of the ``count`` rows of the user's X.
 
-    It is given as one number for each row, or as an ``OffsetRule``.
+    It is given as one number for each row, as a column of those for each output, or as an
+    ``OffsetRule``.
     """
+    if "offset" not in (parts := offset_parts(offset)):
+        return np.column_stack([as_offset(part, X, count, rows) for part in parts.values()])
     match rule_of(offset):
         case float(number):
             offset = np.full(count, number)

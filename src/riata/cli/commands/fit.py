@@ -8,6 +8,9 @@ from riata.cli.options import COLUMNS, add_data_options, check_outputs, parse_pa
 from riata.errors import InputError
 from riata.model.parts import PARTS
 
+#: The options that name a column which is then no predictor.
+ROLES = ("weights", "clusters", "event", "start", "strata")
+
 
 def configure(subparsers: Any) -> None:
     parser = subparsers.add_parser(
@@ -16,7 +19,8 @@ def configure(subparsers: Any) -> None:
         description="Fit a sparse model to a table. A part is a name, and may be followed by "
         "parameters: --loss quantile tau=0.9. Parts replace those of --method or, without it, "
         "those of the cross-validated lasso, which is not robust. "
-        "`riata plugin list` shows the names.",
+        "`riata plugin list` shows the names. Repeat --target for several responses or, with "
+        "--family binomial, for counts of failures and then successes.",
     )
     add_data_options(parser)
     add = parser.add_argument_group("the model").add_argument
@@ -28,7 +32,7 @@ def configure(subparsers: Any) -> None:
     add(
         "--family",
         metavar="NAME",
-        help="gaussian, binomial or poisson (default: binomial if the target has two values)",
+        help="such as gaussian, binomial, poisson or gamma (default: from the target)",
     )
     for kind in PARTS:
         add(f"--{kind}", nargs="+", metavar=("NAME", "KEY=VALUE"), help=f"replace the {kind}")
@@ -44,6 +48,10 @@ def configure(subparsers: Any) -> None:
     add("--keep", **COLUMNS, help="columns that are not penalised")
     add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     add("--threads", type=int, metavar="N", help="the most threads to use")
+    add = parser.add_argument_group("survival, with the time as --target").add_argument
+    add("--event", metavar="COL", help="1 if the event happened then, and 0 if censored")
+    add("--start", metavar="COL", help="when the row came to be at risk")
+    add("--strata", metavar="COL", help="groups that each have a baseline hazard")
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object instead of the summary")
     add("--save", metavar="MODEL", help="save the model, for `riata predict`")
@@ -61,16 +69,16 @@ def run(arguments: Namespace) -> None:
         raise InputError("Give --impute or --drop-missing, not both.")
     parts = {k: parse_part(k, *words) for k in PARTS if (words := getattr(arguments, k))}
     method = arguments.method and parse_part("method", arguments.method)
-    table = options.read_columns(
-        arguments, list(filter(None, [arguments.weights, arguments.clusters]))
-    )
+    roles = (getattr(arguments, name) for name in ROLES)
+    table = options.read_columns(arguments, list(filter(None, roles)))
     if arguments.drop_missing:
         table = options.numbers_if_possible(table)
-    options.check_target(table[arguments.target])
+    for name in arguments.targets:
+        options.check_target(table[name])
     pick(table, arguments.keep)
     fit = riata.fit(
         table,
-        arguments.target,
+        _response(arguments),
         method,
         family=arguments.family,
         sample_weight=arguments.weights,
@@ -86,6 +94,23 @@ def run(arguments: Namespace) -> None:
     options.report_dropped(fit.record.dropped)
     _write(fit, arguments)
     print(_as_json(fit) if arguments.json else fit.summary())
+
+
+def _response(arguments: Namespace) -> Any:
+    """The columns that make up y, by name."""
+    from riata.tables.response import Columns
+    from riata.tables.survival import survival
+
+    targets, event = arguments.targets, arguments.event
+    if event is None and (arguments.start or arguments.strata):
+        raise InputError("--start and --strata are for survival times, which need --event.")
+    if len(targets) == 1:
+        return (
+            survival(targets[0], event, arguments.start, arguments.strata) if event else targets[0]
+        )
+    if event:
+        raise InputError("With --event, give one --target: the time.")
+    return Columns(dict(zip(targets, targets, strict=True)))
 
 
 def _check_outputs(arguments: Namespace) -> None:
@@ -108,8 +133,9 @@ def _write(fit: Any, arguments: Namespace) -> None:
 
         from riata.tables import write_table
 
-        table = {"term": ["(intercept)", *fit.coef.index], "coef": [fit.intercept, *fit.values]}
-        write_table(pd.DataFrame(table), arguments.out)
+        table = pd.DataFrame([fit.intercept, *fit.values], columns=fit.record.outputs or ["coef"])
+        table.insert(0, "term", ["(intercept)", *fit.coef.index], allow_duplicates=True)
+        write_table(table.rename(columns=str), arguments.out)
     if arguments.plot:
         from riata.results.plots import save_plot
 
@@ -121,7 +147,8 @@ def _as_json(fit: Any) -> str:
 
     from riata.results.storage import to_json
 
-    model = {"coef": fit.coef.to_dict(), "intercept": fit.intercept, "selected": fit.selected}
+    coef = dict(zip(fit.coding.columns, fit.values, strict=True))
+    model = {"coef": coef, "intercept": fit.intercept, "selected": fit.selected}
     facts = {
         "signals": fit.signals,
         "effects": dict(zip(fit.selected, fit.record.effects, strict=True)),

@@ -52,6 +52,12 @@ class Expression:
         """The column that it stands for, if it is no more than a quoted name."""
         return self._name(self.nodes[1])
 
+    @property
+    def arguments(self) -> list[str]:
+        """The unnamed arguments of its outermost call, as text."""
+        given = getattr(self.nodes[1], "args", ())
+        return [self._name(node) or ast.unparse(node) for node in given]
+
     def categorised(self) -> Iterator[str]:
         """The columns that ``C(column)`` or ``factor(column)`` declares to be categories."""
         for node in self.nodes:

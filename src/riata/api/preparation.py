@@ -1,0 +1,91 @@
+"""What ``fit`` and ``path`` do between the intake and the solver, and after it."""
+
+import re
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riata.errors import InputError
+from riata.model import families
+from riata.model.data import Data
+from riata.model.estimate import Estimate
+from riata.model.method import Context
+from riata.model.protocols import Loss
+from riata.results.separation import separation
+from riata.support.checks import require_whole
+from riata.tables import weights
+from riata.tables.columns import baselines
+from riata.tables.intake import Intake
+from riata.tables.response import Response, refuse_rare
+
+
+class Prepared(NamedTuple):
+    """The data that a method runs on, how its weights were read, and sentences for the summary."""
+
+    data: Data
+    weight_type: str | None
+    notes: list[str]
+
+
+def prepared(
+    intake: Intake, loss: Loss, sample_weight: Any, weight_type: str | None = None
+) -> Prepared:
+    """The data as a loss reads it, with weights that are counts and categories identified."""
+    if sample_weight is None:
+        weight_type = None
+    else:
+        shares = loss.family in families.OF_TWO_CLASSES and intake.response.plain
+        given = intake.data.weights
+        weight_type = weights.type_of(given, weight_type, intake.data.y if shares else None)
+        if weight_type == weights.RELATIVE:
+            intake = intake.reweighted(weights.as_counts(given))
+    data = intake.data_for(loss.family)
+    _check_range(loss, data, intake)
+    if held := baselines(data, intake.coding):
+        factors = data.factors.copy()
+        factors[held] = np.inf
+        data = data.replace(factors=factors)
+    notes = [f"{intake.coding.columns[j]} is the baseline of its unpenalised column." for j in held]
+    return Prepared(data, weight_type, notes)
+
+
+def _check_range(loss: Loss, data: Data, intake: Intake) -> None:
+    """A loss knows a row by its position, as y[4]. The user knows it by its label."""
+    try:
+        loss.check_response(data.y)
+    except InputError as error:
+        if (rows := intake.rows) is None:
+            raise
+        named = re.sub(r"y\[(\d+)\]", lambda at: f"y in row {rows[int(at[1])]}", str(error))
+        raise InputError(named) from None
+
+
+def check_classes(response: Response, data: Data) -> None:
+    """Refuse a class with one row. A row that counts as several is several."""
+    if response.classes is not None:
+        y = data.y if data.y.ndim > 1 else np.column_stack([1 - data.y, data.y])
+        refuse_rare(response.classes, np.maximum(data.weights @ y, (data.weights > 0) @ np.ceil(y)))
+
+
+def warn_of_separation(estimate: Estimate) -> list[str]:
+    """The note for a likelihood that has no maximum, which is also a warning."""
+    if (note := separation(estimate)) is None:
+        return []
+    warnings.warn(note, RuntimeWarning, stacklevel=3)
+    return [note]
+
+
+def as_context(random_state: Any, threads: int | None, progress: bool) -> Context:
+    """The context of one fit."""
+    if threads is not None:
+        require_whole("threads", threads, 1)
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    try:
+        rng = None if random_state is None else np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The seed must be a whole number, 0 or more, or a generator, not {random_state!r}."
+        ) from None
+    return Context(rng, threads, progress)
