@@ -68,7 +68,6 @@ FAULTS = {
             gap(as.numeric(fit$beta.first), coef(path, fit$best.lambda.mnet)[-1]) > 0.05 }))""",
         "unpenalised_stays": """aenet(x, y, alphas = 0.5,
             penalty.factor.init = c(rep(1, 9), 0))$adpen[10] > 0""",
-        "local_seed": "moves_stream(aenet(x, y, alphas = 0.5))",
     },
 }
 

@@ -55,7 +55,7 @@ def test_live_r_checks_the_recording(monkeypatch):
 @pytest.mark.usefixtures("without_r")
 def test_without_r_cases_replay_but_are_neither_strict_nor_recorded(capsys):
     assert main(["base"]) == 0
-    assert "base: 0 live, 4 replayed" in capsys.readouterr().out
+    assert "base: 0 live, 7 replayed" in capsys.readouterr().out
     assert main(["base", "--strict"]) == main(["base", "--require", "base"]) == 1
     assert main(["base", "--record"]) == 1
 

@@ -197,9 +197,3 @@ def test_unpenalised_stays(function):
     fit = getattr(r, function)(x, y, alphas=0.5, penalty_factor_init=[np.inf] + [1] * 8 + [0])
     assert all(beta[9] and not beta[0] for beta in fit.beta_list)
     assert all(factors[9] == 0 for factors in fit.adapen_list)
-
-
-def test_local_seed():
-    untouched = next_number_after(list)
-    assert next_number_after(lambda: r.aenet(x, y, alphas=0.5)) == untouched
-    assert next_number_after(lambda: r.cv_hqreg(x, y, seed=2, nlambda=5)) == untouched

@@ -11,7 +11,7 @@ from typing import Any
 
 _HOMES = {
     "case": ["ParityCase", "Tolerance"],
-    "generics": ["coef", "plot", "predict"],
+    "generics": ["coef", "deviance", "plot", "predict", "residuals", "summary"],
     "glmnet.cv": ["cv_glmnet"],
     "glmnet.fit": ["glmnet"],
     "hqreg.cv": ["cv_hqreg"],
@@ -24,6 +24,13 @@ _HOMES = {
     "msaenet.simulation": [
         f"msaenet_sim_{name}" for name in ("binomial", "cox", "gaussian", "poisson")
     ],
+    "ncvreg.cv": ["assign_fold", "cv_ncvreg", "cv_ncvsurv"],
+    "ncvreg.fit": ["ncvreg", "ncvsurv"],
+    "pense.cv": ["adapense_cv", "pense_cv", "prediction_performance"],
+    "pense.fit": ["pense"],
+    "pense.scales": ["tau_size"],
+    "robusthd.fit": ["sparseLTS"],
+    "robusthd.winsorizing": ["lambda0"],
     "random": [
         *("rbinom", "rchisq", "rexp", "rgamma", "rmultinom", "rnorm", "rpois", "rt", "runif"),
         *("rcauchy", "rmvnorm", "rweibull", "sample", "set_seed"),

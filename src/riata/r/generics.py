@@ -16,3 +16,18 @@ def predict(fit: Any, *arguments: Any, **keywords: Any) -> Any:
 def plot(fit: Any, *arguments: Any, **keywords: Any) -> Any:
     """``fit.plot(...)``."""
     return fit.plot(*arguments, **keywords)
+
+
+def deviance(fit: Any) -> Any:
+    """``fit.deviance()``."""
+    return fit.deviance()
+
+
+def residuals(fit: Any, *arguments: Any, **keywords: Any) -> Any:
+    """``fit.residuals(...)``."""
+    return fit.residuals(*arguments, **keywords)
+
+
+def summary(fit: Any, *arguments: Any, **keywords: Any) -> Any:
+    """``fit.summary(...)``."""
+    return fit.summary(*arguments, **keywords)

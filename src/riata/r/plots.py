@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riata.arrays import Floats, Indices
+from riata.arrays import Floats, Indices, Mask
 from riata.drawing.axes import ACCENT, FAINT, INK, LABEL, axes_or_new, label_margin
 from riata.r import arguments as check
 
@@ -92,19 +92,30 @@ def curve(
     return styled(ax, lines, graphical)
 
 
-def stages(ax: Any, coefs: Floats, best: int, names: Mapping[int, Any], **style: Any) -> Any:
-    """Each coefficient, a column of ``coefs``, against the stage. Those dropped are faint."""
-    ax, kept = axes_or_new(ax), coefs[min(best, len(coefs) - 1)] != 0
+def stages(
+    ax: Any,
+    coefs: Floats,
+    kept: Mask,
+    marked: list[int],
+    names: Mapping[int, Any],
+    graphical: Mapping[str, Any],
+) -> Any:
+    """Each coefficient, a column of ``coefs``, against the stage. Those not kept are faint."""
+    ax = axes_or_new(ax)
     ax.plot(coefs[:, coefs.any(axis=0) & ~kept], marker=".", color=FAINT)
     lines = ax.plot(coefs[:, kept], marker=".")
+    for position in marked:
+        ax.axvline(position, color=ACCENT, linestyle="--", linewidth=0.9)
     ax.set(xlabel="Stage", ylabel="Coefficient", xticks=range(len(coefs)))
-    styled(ax, lines, style)
+    styled(ax, lines, graphical)
     if names:
         label_margin(ax, list(names.values()), coefs[-1, list(names)], [INK] * len(names))
     return ax
 
 
-def dots(ax: Any, coef: Floats, names: Mapping[int, Any], rotation: float, **style: Any) -> Any:
+def dots(
+    ax: Any, coef: Floats, names: Mapping[int, Any], rotation: float, graphical: Mapping[str, Any]
+) -> Any:
     """The non-zero coefficients, from the largest to the smallest."""
     ax, kept = axes_or_new(ax), np.flatnonzero(coef)
     kept = kept[np.argsort(-coef[kept])]
@@ -113,8 +124,8 @@ def dots(ax: Any, coef: Floats, names: Mapping[int, Any], rotation: float, **sty
     ax.set(xlabel="Selected variables", ylabel="Coefficient", xticks=[])
     if names:
         text = LABEL | {"va": "top", "rotation": rotation}
-        ax.set_xticks(range(len(kept)), [str(names[j]) for j in kept], **text)
-    return styled(ax, lines, style)
+        ax.set_xticks(range(len(kept)), [str(names[j]) for j in kept.tolist()], **text)
+    return styled(ax, lines, graphical)
 
 
 def styled(ax: Any, lines: list[Any], graphical: Mapping[str, Any]) -> Any:

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from riata.arrays import Floats, Indices
-from riata.model.estimate import Curve
+from riata import tuning
+from riata.arrays import Floats
+from riata.model.method import Context
 from riata.r import arguments as check
 from riata.r import folds
 from riata.r.hqreg.fit import HqregFit, fitted
 from riata.r.hqreg.path import Hq
 from riata.r.printing import table
-from riata.r.random import Stream, stream
-from riata.support.parallel import share, using_threads
+from riata.r.random import stream
+from riata.support.parallel import using_threads
 
 
 def cv_hqreg(
@@ -32,7 +33,13 @@ def cv_hqreg(
 ) -> CvHqregFit:
     """R's ``cv.hqreg``. Other arguments are those of ``FUN``, "hqreg" or "hqreg_raw".
 
-    Folds come from ``fold_id``, from ``seed``, or else from the stream of ``set_seed``.
+    Folds come from ``fold_id``, or else from the stream, which ``seed`` restarts. Returns a
+    ``CvHqregFit``, and raises ``InputError`` for bad input.
+
+    >>> from riata import r
+    >>> x = r.rnorm(150).reshape(50, 3)
+    >>> cv_hqreg(x, x[:, 0] + r.rt(50, 2), nfolds=5, seed=1).coef("lambda.min").shape
+    (4,)
     """
     function = check.choice("FUN", getattr(FUN, "__name__", FUN), ["hqreg", "hqreg_raw"])
     measure = check.choice("type_measure", type_measure, ["deviance", "mse", "mae"])
@@ -40,21 +47,16 @@ def cv_hqreg(
     fit, problem = fitted(function, X, y, arguments)
     data = problem.data
     n = len(data.y)
-    if fold_id is None:
-        order = (stream if seed is None else Stream(seed)).sample(n)
-        labels = ((order + 1) * check.count("nfolds", nfolds, 2, n) - 1) // n
-    else:
-        labels = folds.labelled("fold_id", fold_id, n)
-
-    def held_out_loss(rows: Indices) -> Floats:
-        training = problem.with_data(weights=folds.without(data.weights, rows))
-        path = fit.settings.path(training, fit.lambda_)
-        return _loss(fit.settings, measure, data.y[rows] - path.fitted(data, rows))
-
-    with using_threads(threads):
-        losses = share(held_out_loss, folds.held_out(labels))
-    shared = min(len(loss) for loss in losses)  # dfmax may end a fold's path early
-    cve, cvse = folds.mean_and_error([loss[:shared] for loss in losses], [np.ones(n)], False)
+    with stream.seeded(seed) as draws:
+        if fold_id is None:
+            labels = ((draws.sample(n) + 1) * check.count("nfolds", nfolds, 2, n) - 1) // n
+        else:
+            labels = folds.labelled("fold_id", fold_id, n)
+    parts = tuning.Folds.of(data.weights, labels)
+    with using_threads():
+        eta = fit.settings.held_out(problem, fit.lambda_, parts, Context(threads=threads))
+    losses = _loss(fit.settings, measure, data.y[parts.rows] - eta)
+    cve, cvse = tuning.mean_and_error(losses, data.weights)
     best = int(cve.argmin())
     close = np.flatnonzero(cve < cve[best] + cvse[best])
     return CvHqregFit(fit, measure, cve, cvse, (best, int(close.min(initial=best))))
@@ -112,12 +114,19 @@ class CvHqregFit:
             asked = getattr(self, f"lambda_{check.rule('lambda_', asked, 'lambda')}")
         return self.fit.predict(X, asked, type, **options)
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the held-out loss against λ."""
-        from riata.drawing.paths import plot_curve
+    def plot(self, ax: Any = None, log_l: bool = True, nvars: bool = True, **graphical: Any) -> Any:
+        """Draw the held-out loss against λ, under the number of variables if ``nvars``."""
+        from riata.r import plots
 
-        curve = Curve(self.type_measure, self.lambda_, self.cve, self.cvse, self.index[0])
-        return plot_curve(curve, ax)
+        axis, band = (
+            plots.lambda_axis(self.lambda_, log_l),
+            (self.cve - self.cvse, self.cve + self.cvse),
+        )
+        sizes = self.fit.path.sizes[: len(self.cve)] if nvars else None
+        name, marked = self.type_measure, self.index
+        ax = plots.curve(ax, axis, name, self.cve, band, graphical, marked=marked, sizes=sizes)
+        ax.xaxis.set_inverted(True)
+        return ax
 
     def __repr__(self) -> str:
         points = np.array(self.index)

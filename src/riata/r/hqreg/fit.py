@@ -38,6 +38,7 @@ def hqreg(
     eps: float = 1e-7,
     dfmax: int | None = None,
     penalty_factor: Any = None,
+    message: bool = False,
     **unsupported: Any,
 ) -> HqregFit:
     """The "huber", "quantile" or "ls" elastic-net path of R's ``hqreg``.
@@ -45,7 +46,13 @@ def hqreg(
     Minimises mean ℓ(r) + λ·Σ wⱼ[α|βⱼ| + (1 − α)βⱼ²/2] on standardised or rescaled columns. The
     Huber loss is r²/(2γ) up to ``gamma``, by default IQR(y)/10. The quantile loss is smoothed as
     in R; ``riata.path`` has the exact one. ``lambda_min`` is a ratio. Every point is solved to its
-    optimum, whatever ``screen``, ``max_iter`` and ``eps`` say.
+    optimum, whatever ``screen``, ``max_iter`` and ``eps`` say, and ``message`` prints nothing.
+    Returns an ``HqregFit``, and raises ``InputError`` for bad input.
+
+    >>> from riata import r
+    >>> x = r.rnorm(150).reshape(50, 3)
+    >>> hqreg(x, x[:, 0] + r.rt(50, 2), "quantile", tau=0.25).beta.shape
+    (4, 100)
     """
     call = {name: value for name, value in locals().items() if name in DEFAULTS}
     return fitted("hqreg", X, y, call | unsupported)[0]
@@ -65,7 +72,7 @@ def fitted(function: str, X: Any, y: Any, arguments: Mapping[str, Any]) -> tuple
     """The fit of ``hqreg`` or ``hqreg_raw``, and the problem that folds can share."""
     raw = function == "hqreg_raw"
     known = {*DEFAULTS, "intercept"} - {"preprocess" if raw else "intercept"}
-    check.refuse(function, {name: None for name in arguments if name not in known})
+    check.refuse(function, arguments.keys() - known)
     call = DEFAULTS | {"intercept": True} | dict(arguments)
     data, labels = inputs.numbers(
         X, y, penalty_factor=call["penalty_factor"], intercept=bool(call["intercept"])
@@ -180,9 +187,23 @@ class HqregFit:
             return reading.per_lambda(path.sizes, asked)
         return reading.coefficients(path, asked, self.data.intercept)
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw each coefficient against λ."""
-        return self.path.plot(ax)
+    def plot(
+        self,
+        ax: Any = None,
+        xvar: str = "lambda",
+        log_l: bool = True,
+        nvars: bool = True,
+        alpha: float = 1.0,
+        **graphical: Any,
+    ) -> Any:
+        """Draw each coefficient against "lambda" or the "norm", with the opacity ``alpha``."""
+        from riata.r import plots
+
+        by_norm = check.choice("xvar", xvar, ["lambda", "norm"]) == "norm"
+        axis = plots.norm_axis(self.path) if by_norm else plots.lambda_axis(self.lambda_, log_l)
+        ax = plots.coefficients(ax, self.path, axis, graphical, counts=nvars, opacity=alpha)
+        ax.xaxis.set_inverted(not by_norm)
+        return ax
 
     def _at(self, lambdas: Floats, exact: bool) -> Path:
         path = self.path

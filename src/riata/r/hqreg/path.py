@@ -12,9 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from riata import tuning
 from riata.arrays import Floats
 from riata.model import lookup
 from riata.model.data import Data
+from riata.model.method import Context
 from riata.model.path import Path
 from riata.model.problem import Problem
 from riata.model.protocols import Loss
@@ -48,21 +50,50 @@ class Hq:
         if self.method == "quantile":
             width = self._width(data.y[rows] - self._shift(data.y[rows], data.intercept))
             problem = problem.replace(loss=self._loss(width))
-        solver = problem.solver()
-        stretch = self.gamma if self.method == "huber" else 1.0
+        solver = Solver(problem)
         if lambdas is None:
             first = self._lambda_max(problem, solver, width)
-            lambdas = grids.geometric(first, self.ratio, self.nlambda)
-            targets = lambdas * stretch
+            lambdas = tuning.geometric(first, self.ratio, self.nlambda if first else 1)
+            targets = lambdas * self._stretch
             if self.method == "quantile" and (self.alpha or not first):
                 targets[0] = np.inf
         else:
-            targets = lambdas * stretch
+            targets = lambdas * self._stretch
         if self.method == "quantile":
             path = self._smoothed(solver, targets, width)
         else:
             path = solver.solve(targets, max_size=self.max_size(data.intercept))
         return replace(path, lambdas=lambdas[: len(path.lambdas)])
+
+    def held_out(
+        self, problem: Problem, lambdas: Floats, folds: tuning.Folds, context: Context
+    ) -> Floats:
+        """η of ``folds.rows`` at the λs that every fold reaches. Each is preprocessed afresh."""
+        data, count = problem.data, len(folds)
+
+        def own_path(k: int) -> Path:
+            return self.path(folds.training(problem, k), lambdas)
+
+        if self.method == "quantile" or (np.diff(lambdas) > 0).any():  # the batch only descends
+            fits = tuning.predict_folds(own_path, len(lambdas), data, folds, context)
+        else:
+            scales = np.array([self._scales(folds.training(problem, k)) for k in range(count)])
+            limit = self.max_size(data.intercept)
+            (fits,) = tuning.solve_folds(
+                [problem],
+                [lambdas * self._stretch],
+                folds.in_units(scales, np.ones(count)),
+                context,
+                stop=tuning.Stop(max_size=np.inf if limit is None else limit),
+                predictions=True,
+            )
+        assert fits.eta is not None
+        return fits.eta[: fits.lengths.min()]
+
+    @property
+    def _stretch(self) -> float:
+        """The engine's λ over hqreg's."""
+        return self.gamma if self.method == "huber" else 1.0
 
     def max_size(self, intercept: bool) -> int | None:
         """The most slopes that let the path go on."""
@@ -105,7 +136,7 @@ class Hq:
         data = problem.data
         if self.alpha and self.method != "quantile":
             gradient = grids.null_gradient(solver, self.alpha)
-            return gradient / self.alpha / (self.gamma if self.method == "huber" else 1.0)
+            return gradient / self.alpha / self._stretch
         if self.alpha and _has_free_columns(problem):
             residuals = data.y - solver.solve(grids.NULL).fitted(data)[0]
         else:

@@ -1,0 +1,1 @@
+"""ncvreg: SCAD and MCP paths."""

@@ -1,0 +1,1 @@
+"""pense: elastic-net S-estimates."""

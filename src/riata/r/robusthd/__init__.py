@@ -1,0 +1,1 @@
+"""robustHD: sparse least trimmed squares."""
