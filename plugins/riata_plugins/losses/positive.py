@@ -85,7 +85,7 @@ class _Positive(riata.Loss):
             )
 
     def start(self, y: Floats, weights: Floats) -> float:
-        mean = np.average(y, weights=weights)
+        mean = float(np.average(y, weights=weights))
         mean = mean if mean > 0 else 1e-6
         return float(mean**self.m if self.m else np.log(mean))
 

@@ -12,7 +12,6 @@ from riata.errors import InputError
 from riata.model import lookup
 from riata.model.path import Path
 from riata.model.protocols import Penalty
-from riata.model.solving.solver import Solver
 from riata.model.solving.threshold import LEAST_SLOPE
 from riata.tables.coding import Coding
 
@@ -25,7 +24,7 @@ def geometric(first: float, ratio: float, count: int) -> Floats:
     return first * ratio ** (np.arange(count) / max(count - 1, 1)) if first else np.zeros(1)
 
 
-def null_gradient(solver: Solver, alpha: float) -> float:
+def null_gradient(solver: Any, alpha: float) -> float:
     """α·λ_max for a penalty whose lasso share is α: the null fit's largest gradient per factor."""
     return solver.lambda_max() * max(alpha, LEAST_SLOPE)
 
@@ -35,6 +34,11 @@ def elastic_net(alpha: float) -> Penalty:
     if alpha in (0, 1):
         return lookup.penalty("lasso" if alpha else "ridge")
     return lookup.penalty("elastic_net", alpha=alpha)
+
+
+def labelled(path: Path, lambdas: Floats) -> Path:
+    """A path with the first of some other λs as its labels."""
+    return replace(path, lambdas=lambdas[: len(path.lambdas)])
 
 
 def interpolate(path: Path, lambdas: Floats) -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from riata.arrays import Floats
 from riata.model.path import Path
 from riata.r import arguments as check
 from riata.r.grids import interpolate
+from riata.r.inputs import in_model
 
 #: λs that differ by less than this share are the same to someone who copies a printed one.
 PRINTED = 1e-3
@@ -40,14 +42,21 @@ def per_lambda(values: Any, asked: Any) -> Any:
     return np.take(values, 0, axis=-1) if _single(asked) else values
 
 
+def by_output(path: Path) -> list[Path]:
+    """A path for each class or response."""
+    pairs = zip(path.intercept.T, np.moveaxis(path.values, 2, 0), strict=True)
+    return [replace(path, intercept=intercept, values=values) for intercept, values in pairs]
+
+
 def coefficients(path: Path, asked: Any, intercept: bool = True) -> Floats:
-    """The intercepts over the coefficients."""
-    return per_lambda(np.vstack([path.intercept, path.coef])[int(not intercept) :], asked)
+    """The intercepts over the coefficients. Several outputs make a first axis."""
+    table = np.concatenate([path.intercept.T[None], path.coef]) if intercept else path.coef
+    return per_lambda(table.swapaxes(0, -2), asked)
 
 
 def nonzero(path: Path, asked: Any) -> Any:
     """The positions of each model's variables."""
-    positions = [path.support[values != 0] for values in path.values]
+    positions = [path.support[active] for active in in_model(path)]
     return positions[0] if _single(asked) else positions
 
 
