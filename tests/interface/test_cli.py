@@ -74,7 +74,7 @@ def test_the_options_that_errors_suggest_lead_to_a_fit(command, table):
     [
         (["fit", "absent.csv", "--target", "y"], "absent.csv: No such file"),
         ([*FIT, "--target", "Score"], "Did you mean 'score'"),
-        ([*FIT, "--target", "site"], "has 3 labels"),
+        ([*FIT, "--target", "site"], "'Nord'"),
         ([*FIT, "--drop", "weight"], "no column 'weight'"),
         ([*FIT, "--method", "laso"], "Did you mean lasso"),
         ([*FIT, "--loss", "quantile", "tau=high"], "tau"),

@@ -55,12 +55,12 @@ def test_transforms_keep_their_state_through_saving(table, ols, tmp_path, terms)
         ("score ~ np.log(noise)", r"column np.log\(noise\), at rows"),
         ("age + dose", "response ~ terms"),
         ("score ~ (age", "Cannot use the formula"),
-        ("site ~ age", "has 3 labels"),
+        ("score ~ age + strata(site)", r"Surv\(time, event\)"),
         ("score + age ~ dose", "must be one column"),
         ("np.log(noise) ~ age", "response np.log.noise. is NaN in rows"),
         ("score ~ I(site == 'Sud')", "'Sud', which is not among its levels"),
         ("score ~ I(age == '40')", "compares the numbers 'age'"),
-        ("score ~ offset(age):dose", "part of an interaction"),
+        ("score ~ offset(age):dose", "is an interaction"),
     ],
 )
 def test_bad_formulas_are_explained(table, ols, formula, message):

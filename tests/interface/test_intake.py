@@ -52,7 +52,7 @@ def test_a_bad_cell_is_located(arrays, kind, bad):
         ({"y": [1, 2]}, "X has 3 rows, but y has 2"),
         ({"y": [1, None, 2]}, "y has NaN or infinity in row 1"),
         ({"y": [1, "a", 2]}, r"y\[1\] is 'a'"),
-        ({"y": np.ones((3, 2))}, "one number per row"),
+        ({"y": np.ones((3, 2))}, "has 2 columns"),
         ({"y": [1j, 2, 3]}, "real numbers"),
         ({"X": [[1, 2], [3], [4, 5]]}, "differ in length"),
         ({"X": [[1, 2]], "y": [1]}, "at least 2 rows"),

@@ -30,7 +30,9 @@ def correlated(n, p=6, gaps=0.15):
 
 def test_the_refusal_names_both_ways_out(gappy, command):
     for fit in (lambda: riata.fit(gappy, "score"), lambda: riata.fit_formula("score ~ .", gappy)):
-        with pytest.raises(InputError, match=r"'dose' \(rows 3, 9\).*\"impute\".*\"drop\""):
+        with pytest.raises(
+            InputError, match=r"'score'.*'dose' \(rows 3, 9\).*\"impute\".*\"drop\""
+        ):
             fit()
     gappy.to_csv("t.csv", index=False, na_rep="NA")
     errors = command("fit", "t.csv", "--target", "score")[2]

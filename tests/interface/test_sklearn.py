@@ -12,11 +12,13 @@ from sklearn.utils.estimator_checks import (
 )
 
 import riata
-from riata.sklearn import SparseRegressor, VariableSelector
+from riata.sklearn import SparseClassifier, SparseRegressor, VariableSelector
 
 
 @pytest.mark.filterwarnings("ignore:No features were selected")
-@parametrize_with_checks([SparseRegressor(), VariableSelector("lasso", selector="bic")])
+@parametrize_with_checks(
+    [SparseRegressor(), SparseClassifier(), VariableSelector("lasso", selector="bic")]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -105,8 +105,11 @@ def report_dropped(rows: Sequence[Any]) -> None:
     from riata.support.checks import listing
 
     if rows:
-        named = f"row{'s' * (len(rows) > 1)} {listing(rows)}"
-        print(f"Left out {len(rows)} rows with missing cells: {named}.", file=sys.stderr)
+        noun = "rows" if len(rows) > 1 else "row"
+        print(
+            f"Left out {len(rows)} {noun} with missing cells: {noun} {listing(rows)}.",
+            file=sys.stderr,
+        )
 
 
 def numbers_if_possible(table: pd.DataFrame) -> pd.DataFrame:

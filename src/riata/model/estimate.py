@@ -85,4 +85,4 @@ class Estimate:
 
 def in_model(coef: Floats) -> Mask:
     """Whether each column has a coefficient other than zero, for any output."""
-    return coef.reshape(len(coef), -1).any(axis=1)
+    return np.count_nonzero(coef.reshape(len(coef), -1), axis=1) > 0

@@ -83,7 +83,7 @@ def _runaway(estimate: Estimate) -> str | None:
         shifted = (x - end for end in (x.min(), x.max()))
         return any(is_flat(z * s) for z in shifted for s in steps if np.ptp(z * s) > STEEP)
 
-    found = columns[[runs_alone(j) for j in columns]] if len(columns) else columns
+    found = columns[[runs_alone(j) for j in columns.tolist()]] if len(columns) else columns
     if not len(found) and len(columns) and free[estimate.active].all() and is_flat(eta):
         found = columns
     return _note(estimate, "some rows", found) if len(found) else None

@@ -16,6 +16,8 @@ from riata.model import families
 from riata.sklearn.base import Estimator
 from riata.support.checks import is_frame
 from riata.tables.response import as_response
+from riata.tables.weights import as_weights
+from riata.tuning.concordance import concordance
 
 
 class SparseRegressor(MultiOutputMixin, RegressorMixin, Estimator):
@@ -134,11 +136,10 @@ class SparseSurvival(Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Harrell's concordance: the share of comparable pairs that the risks put in order."""
-        from riata.r import Cindex
-
         risks = self.predict(X)
         times = as_response(y, len(risks)).coded(families.COX).values
-        return float(Cindex(risks, times, sample_weight))
+        weights = np.ones(len(risks)) if sample_weight is None else sample_weight
+        return concordance(times, risks, as_weights(weights, len(risks), None))
 
 
 class VariableSelector(SelectorMixin, Estimator):

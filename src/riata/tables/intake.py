@@ -17,6 +17,7 @@ from riata.support.checks import (
     Labels,
     as_column,
     as_unchecked_matrix,
+    is_frame,
     is_missing,
     refuse_missing,
     row_labels,
@@ -103,6 +104,8 @@ def take_in(
     offsets = offset_parts(offset)
     given = parts_of(y) | {"sample_weight": sample_weight, **offsets, "clusters": clusters}
     table, code, rows, columns = _by_row(X, given, intercept)
+    if not missing and is_frame(X):
+        _refuse_gaps_at_once(X, [columns[k] for k, v in given.items() if isinstance(v, str)])
     dropped: list[Hashable] = []
     if missing and (out := _incomplete(table, columns, missing)).any():
         labels: Any = np.arange(len(out)) if rows is None else rows
@@ -202,6 +205,15 @@ def _uncoded(
     if taken:
         frame = frame.iloc[:, [str(name) not in taken for name in frame.columns.tolist()]]
     return frame, code, frame.index
+
+
+def _refuse_gaps_at_once(X: Any, named: list[Any]) -> None:
+    """If a column that an argument names has missing cells, name the predictors' with them."""
+    if any(is_missing(column).any() for column in named):
+        from riata.tables.faults import check_complete
+        from riata.tables.frames import as_pandas
+
+        check_complete(as_pandas(X))
 
 
 def _incomplete(table: Any, columns: dict[str, Any], missing: str) -> Mask:

@@ -44,7 +44,8 @@ def header_and_start(
     if len(filled) < 2 + skip_below:
         raise InputError(f"{file} needs a header line and at least one row below it.")
     naming = (row for row in filled if needed and needed[0] in map(str.strip, row.cells))
-    if (header := next(naming, filled[0])) is not filled[0]:
+    header = next(naming, None) or _below_titles(filled, missing)
+    if header is not filled[0]:
         raise TableError(
             f"The header of {file} is on line {header.line}, below other text.",
             f"Pass skip={header.line - 1}.",
@@ -60,6 +61,12 @@ def header_and_start(
             f"If it describes the columns, add --skip-below {skip_below + count}.",
         )
     return [name.strip() for name in header.cells], data[0].line
+
+
+def _below_titles(rows: Sequence[Row], missing: Sequence[str]) -> Row:
+    """The first row or, if that is one cell and a row of words follows, the last such row."""
+    is_title = sum(bool(cell.strip()) for cell in rows[0].cells) == 1
+    return rows[_descriptions(rows[1:], missing) if is_title else 0]
 
 
 def _descriptions(rows: Sequence[Row], missing: Sequence[str]) -> int:

@@ -102,8 +102,8 @@ class Response(NamedTuple):
         counts, classes = self.values, list(self.names or ())
         if family != MULTINOMIAL and len(classes) != 2:
             raise self.refusal(family)
-        refuse((counts < 0).any(axis=0), "A count is negative", "column", classes)
-        refuse(~counts.any(axis=0), "Every count is zero", "column", classes)
+        refuse(counts.min(axis=0) < 0, "A count is negative", "column", classes)
+        refuse(counts.max(axis=0) == 0, "Every count is zero", "column", classes)
         trials = counts.sum(axis=1)
         # A row with no trials gets no weight, so any valid shares will do for it.
         shares = np.where(trials[:, None] > 0, counts, 1.0)
@@ -201,7 +201,7 @@ def as_response(y: Any, count: int | None = None, rows: Labels = None) -> Respon
 def _one_column(column: Any, rows: Labels) -> Response:
     if column.dtype.kind == "O" and _holds_labels(column):
         refuse_missing(column, "y", rows)
-        return _labels(column)
+        return _labels(column, rows)
     values = per_row(column, "y", len(column), rows)
     is_factor = hasattr(column, "codes")
     ends = [int(values.argmin()), int(values.argmax())] if len(values) else []
@@ -223,14 +223,19 @@ def _holds_labels(column: Any) -> bool:
     return len(found) <= 2 or 2 * pd.to_numeric(found, errors="coerce").notna().sum() <= len(found)
 
 
-def _labels(column: Any) -> Response:
+def _labels(column: Any, rows: Labels) -> Response:
     import pandas as pd
+
+    from riata.tables.faults import check_spelling
+    from riata.tables.frames import as_text
 
     factor = pd.Categorical(column).remove_unused_categories()
     classes = factor.categories.tolist()
     if len(classes) < 2:
         raise InputError(f"y has only one class, {classes[0]!r}, so there is nothing to fit.")
     if isinstance(column, np.ndarray):
+        if len(classes) > 2:  # "yes", "no" and "Yes" are two classes and a slip
+            check_spelling(as_text(pd.Series(column, rows, name="y")))
         classes.sort(key=lambda label: (str(label).casefold(), str(label).swapcase()))
     codes = factor.reorder_categories(classes).codes.astype(float)
     return Response(codes, classes, True, BINOMIAL if len(classes) == 2 else MULTINOMIAL)
