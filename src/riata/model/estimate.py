@@ -60,6 +60,12 @@ class Estimate:
     #: The selector's own result, such as T-Rex's calibration. Its ``plot()`` is used if it has one.
     details: Any = None
 
+    def __post_init__(self) -> None:
+        if self.outliers is None and (aside := self.problem.aside) is not None:
+            nobody = np.zeros(len(self.problem.data.weights), bool)
+            object.__setattr__(self, "outliers", np.any([nobody, *aside.values()], axis=0))
+            object.__setattr__(self, "reasons", aside)
+
     @property
     def active(self) -> Mask:
         """Whether each column is in the model."""
