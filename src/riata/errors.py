@@ -35,6 +35,15 @@ class MissingCellsError(TableError):
     ) -> None:
         super().__init__(cause, python, command)
 
+    def with_remedies(self) -> "MissingCellsError":
+        """The error of a call that takes ``missing``."""
+        return MissingCellsError(
+            self.cause,
+            'Pass missing="impute" to fill in the predictors, or missing="drop" to leave the rows '
+            "out.",
+            "Add --impute to fill in the predictors, or --drop-missing to leave the rows out.",
+        )
+
 
 class PluginError(RiataError):
     """A plugin is broken, or clashes with another."""

@@ -117,7 +117,7 @@ def fit(
             intercept=intercept,
         )
     except MissingCellsError as error:
-        raise _with_remedies(error) from None
+        raise error.with_remedies() from None
     parts = {"loss": loss, "penalty": penalty, "weighting": weighting, "selector": selector}
     chosen = compose(method, standardize, family, intake.response, **parts)
     data, weight_type, notes = prepared(intake, chosen.part("loss"), sample_weight, weight_type)
@@ -151,7 +151,7 @@ def fit_formula(formula: str, data: Any, method: str | Method | None = None, **o
         if options.get("missing") is None:
             terms.check_complete()
     except MissingCellsError as error:
-        raise _with_remedies(error) from None
+        raise error.with_remedies() from None
     if terms.offsets:
         if options.get("offset") is not None:
             raise InputError("The formula has an offset(), so add the other offset to that.")
@@ -163,11 +163,3 @@ def fit_formula(formula: str, data: Any, method: str | Method | None = None, **o
     options["intercept"] = terms.intercept and options.get("intercept", True)
     X = Recipe(terms.frame, terms.table(), terms.predictors)
     return fit(X, terms.response(), method, **options)
-
-
-def _with_remedies(error: MissingCellsError) -> MissingCellsError:
-    return MissingCellsError(
-        error.cause,
-        'Pass missing="impute" to fill in the predictors, or missing="drop" to leave the rows out.',
-        "Add --impute to fill in the predictors, or --drop-missing to leave the rows out.",
-    )

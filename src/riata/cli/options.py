@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COL"}
+#: The options that name a column which is then no predictor.
+ROLES = ("weights", "clusters", "event", "start", "strata")
 READER_OPTIONS = (
     "skip",
     "skip_below",
@@ -59,13 +61,21 @@ def add_file_options(parser: ArgumentParser) -> None:
 
 
 def add_data_options(parser: ArgumentParser) -> None:
-    """Add the file options and the choice of response and predictors, for ``read_data``."""
+    """Add the file options and the choice of response and predictors, for ``read_columns``."""
     parser.add_argument(
         "--target", action=_Target, required=True, metavar="COL", help="the response"
     )
     parser.add_argument("--drop", **COLUMNS, help="columns that are not predictors")
     parser.add_argument("--categorical", **COLUMNS, help="columns whose numbers are categories")
     add_file_options(parser)
+
+
+def add_survival_options(parser: ArgumentParser) -> None:
+    """Add the columns of a survival time, for ``response``."""
+    add = parser.add_argument_group("survival, with the time as --target").add_argument
+    add("--event", metavar="COL", help="1 if the event happened then, and 0 if censored")
+    add("--start", metavar="COL", help="when the row came to be at risk")
+    add("--strata", metavar="COL", help="groups that each have a baseline hazard")
 
 
 def read_file(
@@ -150,6 +160,40 @@ def read_data(arguments: Namespace) -> tuple[pd.DataFrame, pd.Series]:
     table = complete_rows(read_columns(arguments), arguments)
     check_target(table[arguments.target])
     return table.drop(columns=arguments.target), table[arguments.target]
+
+
+def read_model_table(arguments: Namespace) -> pd.DataFrame:
+    """The predictors, with the columns that ``response`` and the command's ``ROLES`` name."""
+    table = read_columns(arguments, list(filter(None, map(vars(arguments).get, ROLES))))
+    if arguments.drop_missing:
+        table = numbers_if_possible(table)
+    for name in arguments.targets:
+        check_target(table[name])
+    return table
+
+
+def missing(arguments: Namespace) -> str | None:
+    """What the user wants done about missing cells."""
+    if arguments.impute and arguments.drop_missing:
+        raise InputError("Give --impute or --drop-missing, not both.")
+    return "impute" if arguments.impute else "drop" if arguments.drop_missing else None
+
+
+def response(arguments: Namespace) -> Any:
+    """The columns that make up y, by name."""
+    from riata.tables.response import Columns
+    from riata.tables.survival import survival
+
+    targets, event = arguments.targets, arguments.event
+    if event is None and (arguments.start or arguments.strata):
+        raise InputError("--start and --strata are for survival times, which need --event.")
+    if len(targets) == 1:
+        return (
+            survival(targets[0], event, arguments.start, arguments.strata) if event else targets[0]
+        )
+    if event:
+        raise InputError("With --event, give one --target: the time.")
+    return Columns(dict(zip(targets, targets, strict=True)))
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:

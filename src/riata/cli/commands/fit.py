@@ -5,11 +5,7 @@ from typing import Any
 
 from riata.cli import options
 from riata.cli.options import COLUMNS, add_data_options, check_outputs, parse_part
-from riata.errors import InputError
 from riata.model.parts import PARTS
-
-#: The options that name a column which is then no predictor.
-ROLES = ("weights", "clusters", "event", "start", "strata")
 
 
 def configure(subparsers: Any) -> None:
@@ -48,10 +44,7 @@ def configure(subparsers: Any) -> None:
     add("--keep", **COLUMNS, help="columns that are not penalised")
     add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     add("--threads", type=int, metavar="N", help="the most threads to use")
-    add = parser.add_argument_group("survival, with the time as --target").add_argument
-    add("--event", metavar="COL", help="1 if the event happened then, and 0 if censored")
-    add("--start", metavar="COL", help="when the row came to be at risk")
-    add("--strata", metavar="COL", help="groups that each have a baseline hazard")
+    options.add_survival_options(parser)
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object instead of the summary")
     add("--save", metavar="MODEL", help="save the model, for `riata predict`")
@@ -65,27 +58,21 @@ def run(arguments: Namespace) -> None:
     from riata.tables.frames import pick
 
     _check_outputs(arguments)
-    if arguments.impute and arguments.drop_missing:
-        raise InputError("Give --impute or --drop-missing, not both.")
+    missing = options.missing(arguments)
     parts = {k: parse_part(k, *words) for k in PARTS if (words := getattr(arguments, k))}
     method = arguments.method and parse_part("method", arguments.method)
-    roles = (getattr(arguments, name) for name in ROLES)
-    table = options.read_columns(arguments, list(filter(None, roles)))
-    if arguments.drop_missing:
-        table = options.numbers_if_possible(table)
-    for name in arguments.targets:
-        options.check_target(table[name])
+    table = options.read_model_table(arguments)
     pick(table, arguments.keep)
     fit = riata.fit(
         table,
-        _response(arguments),
+        options.response(arguments),
         method,
         family=arguments.family,
         sample_weight=arguments.weights,
         weight_type=arguments.weight_type,
         offset=options.parse_offset(arguments.offset, table),
         clusters=arguments.clusters,
-        missing="impute" if arguments.impute else "drop" if arguments.drop_missing else None,
+        missing=missing,
         penalty_factor=dict.fromkeys(arguments.keep, 0.0) or None,
         random_state=arguments.seed,
         threads=arguments.threads,
@@ -94,23 +81,6 @@ def run(arguments: Namespace) -> None:
     options.report_dropped(fit.record.dropped)
     _write(fit, arguments)
     print(_as_json(fit) if arguments.json else fit.summary())
-
-
-def _response(arguments: Namespace) -> Any:
-    """The columns that make up y, by name."""
-    from riata.tables.response import Columns
-    from riata.tables.survival import survival
-
-    targets, event = arguments.targets, arguments.event
-    if event is None and (arguments.start or arguments.strata):
-        raise InputError("--start and --strata are for survival times, which need --event.")
-    if len(targets) == 1:
-        return (
-            survival(targets[0], event, arguments.start, arguments.strata) if event else targets[0]
-        )
-    if event:
-        raise InputError("With --event, give one --target: the time.")
-    return Columns(dict(zip(targets, targets, strict=True)))
 
 
 def _check_outputs(arguments: Namespace) -> None:
