@@ -39,7 +39,8 @@ FAULTS = {
         "dfmax_with_given_lambdas": """sum(glmnet(x, y, lambda = 0.5^(0:9),
             control = list(dfmax = 2))$df > 2) > 1""",
         "fold_labels": "fails(cv.glmnet(x, y, foldid = rep(c(0, 2, 5, 9), 25)))",
-        "no_global_state": "moves_stream(glmnet(x, y, relax = TRUE))",
+        "no_global_state": """{glmnet(x, y, lower.limits = 0, control = list(fdev = 0.1))
+            leaked <- glmnet.control()$fdev; glmnet.control(factory = TRUE); leaked == 0.1}""",
     },
     "hqreg": {
         "units_of_y": """gap(hqreg(x, y * 1e-6, "ls")$beta * 1e6, hqreg(x, y, "ls")$beta) > 0.01""",

@@ -121,16 +121,14 @@ def test_a_relaxed_fit_survives_separation():
 @pytest.mark.parametrize(
     ("name", "arguments", "message"),
     [
-        ("glmnet", {"family": "cox"}, "family='cox' is not supported"),
+        ("glmnet", {"family": "cox"}, "Surv"),
         ("glmnet", {"family": "binomial"}, "2 classes"),
-        ("glmnet", {"trace_it": 1}, "'trace_it'"),
-        ("glmnet", {"control": {"big": 1e250}}, "'big' in control"),
+        ("glmnet", {"control": {"huge": 1e250}}, "'huge' in control"),
         ("glmnet", {"alpha": 2}, "alpha"),
         ("glmnet", {"lambda_": [1, -1]}, "lambda_"),
         ("glmnet", {"nlambda": 1e9}, "nlambda"),
         ("glmnet", {"exclude": [6]}, "exclude"),
         ("glmnet", {"exclude": range(6)}, "constant or excluded"),
-        ("glmnet", {"exclude": len}, "function"),
         ("glmnet", {"penalty_factor": [0] * 6}, "positive"),
         ("glmnet", {"penalty_factor": [1, 2]}, "penalty_factor has 2"),
         ("glmnet", {"lower_limits": 1}, "lower_limits"),

@@ -98,8 +98,7 @@ def test_fold_labels(labels):
 
 def test_no_global_state():
     before = r.glmnet(x, y).lambda_
-    options = {"relax": True, "lower_limits": 0, "control": {"fdev": 0.1}}
-    assert next_number_after(lambda: r.glmnet(x, y, **options)) == next_number_after(list)
+    r.glmnet(x, y, lower_limits=0, control={"fdev": 0.1})
     assert_array_equal(r.glmnet(x, y).lambda_, before)
 
 

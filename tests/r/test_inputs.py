@@ -29,7 +29,7 @@ def test_masked_and_reordered_rows_are_refused(name):
         ({"y": (backwards > 1).map({True: "a", False: "b"}), "family": "binomial"}, "order"),
         ({"y": pd.DataFrame({"f": 1, "s": backwards.abs()}), "family": "binomial"}, "order"),
         ({"y": np.ma.column_stack([masked, y > 1]), "family": "binomial"}, "row 3"),
-        ({"y": np.column_stack([y, y]), "family": "binomial"}, "negative count"),
+        ({"y": np.column_stack([y, y]), "family": "binomial"}, "count is negative"),
         ({"y": y, "weights": masked}, "row 3"),
         ({"y": y, "offset": backwards}, "order"),
         ({"y": y, "penalty_factor": masked[:4]}, "missing"),
