@@ -7,15 +7,15 @@ python -m parity.multach2021 summary FOLDER   # tabulates and draws a run of the
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from math import inf
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 import riata
+from riata import tuning
 from riata.study import Scenario
 from riata_plugins.methods.multach import study_2021
-from riata_plugins.selectors._refolding import RefoldedCV, search, training_sets
+from riata_plugins.selectors._refolding import SQUARED, RefoldedCV, estimate_at_minimum, refolded
 
 PREFIX = "multach2021_"
 AS_CODED = "adaptive_huber_lasso, as coded"
@@ -41,11 +41,11 @@ class NewFoldsForEachExponent(RefoldedCV):
     """His search as coded: the least of many noisy minima, which flatters dense models."""
 
     def select(self, problems, context):
-        best = None
+        found = []
         for problem in problems:
-            sets = training_sets(problem, self.folds, context.rng)
-            best = search(problem, self.grid(problem), sets, best.error if best else inf) or best
-        return best.estimate()
+            folds, grid = refolded(problem, self.folds, context.rng), self.grid(problem)
+            found.append((problem, grid, *tuning.race([problem], [grid], folds, SQUARED)))
+        return estimate_at_minimum(*min(found, key=lambda each: each[2].min()))
 
 
 def method_of(label: str) -> tuple[riata.Method, int]:

@@ -5,10 +5,9 @@ import pytest
 from scipy.stats import median_abs_deviation, norm
 
 import riata
-from riata import r
+from riata import r, tuning
 from riata.engine.simplex.simplex import Simplex
 from riata_plugins.methods.multach import GRID, study_2021
-from riata_plugins.selectors._refolding import training_sets
 
 METHODS = {method.name.removeprefix("multach2021_"): method for method in study_2021(exponents=4)}
 EXPONENTS = [0.01, 0.1, 1, 10]
@@ -75,10 +74,7 @@ def test_steps(sample):
     )
 
     def next_folds():
-        labels = np.empty(60, int)
-        for fold, training in enumerate(training_sets(problem, 5, rng)):
-            labels[training.held_out] = fold
-        return labels
+        return tuning.fold_labels(problem, 5, rng)
 
     def stage(alpha, factors, folds):
         grid = r.glmnet(X, y, alpha=alpha, penalty_factor=factors).lambda_

@@ -33,11 +33,11 @@ def test_groups_stay_together_and_repeats_differ(simulate):
     groups = np.arange(60) // 4
     problem = riata.Problem.of(riata.Data.of(X, y), riata.loss("squared"), riata.penalty("lasso"))
     selector = riata.selector("cv", folds=5, groups=groups, repeats=2)
-    first, second = selector.partitions(problem, np.random.default_rng(0))
+    first, second = selector.deal(problem, np.random.default_rng(0))
     for folds in first, second:
-        assert sorted(np.concatenate([fold.held_out for fold in folds])) == list(range(60))
-        assert all(len(set(groups[fold.held_out])) * 4 == len(fold.held_out) for fold in folds)
-    assert list(first[0].held_out) != list(second[0].held_out)
+        assert sorted(folds.rows) == list(range(60))
+        assert all(len(set(groups[rows])) * 4 == len(rows) for rows in folds.held_out)
+    assert list(first.held_out[0]) != list(second.held_out[0])
 
 
 @pytest.mark.parametrize("criterion", ["loss", "absolute", "tau", "trimmed"])
@@ -161,3 +161,19 @@ def test_stability_selection_makes_room_for_every_clear_signal():
     X = rng.normal(size=(200, 12))
     y = X[:, :6] @ [8, 6, 4, 3, 2, 1] + rng.normal(size=200)
     assert riata.fit(X, y, "stability_lasso").selected == list(range(6))
+
+
+@pytest.mark.parametrize("selector", ["cv", "bic", "stability"])
+def test_columns_that_only_name_the_cluster_are_not_selected(selector):
+    found = {True: 0, False: 0}
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        clusters = np.arange(400) // 20
+        X = np.column_stack([rng.normal(size=400), rng.normal(size=(20, 15))[clusters]])
+        y = 3 * X[:, 0] + 2 * rng.normal(size=20)[clusters] + 0.5 * rng.normal(size=400)
+        for told in found:
+            data = riata.Data.of(X, y, clusters=clusters if told else None)
+            coef = riata.Method(selector=selector).estimate(data, riata.Context()).coef
+            found[told] += np.count_nonzero(coef[1:])
+            assert coef[0]
+    assert found[True] <= found[False] / 3

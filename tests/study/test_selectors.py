@@ -3,7 +3,7 @@ import pytest
 
 import riata
 from riata.study import Scenario
-from riata_plugins.selectors._frequencies import subsample
+from riata.tuning import subsample
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,9 @@ class Binomial(riata.Loss):
         share = np.clip(np.average(y, weights=weights), 1e-6, 1 - 1e-6)
         return math.log(share / (1 - share))
 
+    def strata(self, y: Floats) -> Floats:
+        return y
+
     def mean(self, eta: Floats) -> Floats:
         return np.exp(-np.logaddexp(0, -eta))
 

@@ -7,9 +7,9 @@ from riata_plugins.scales.pilots import RULES, pilot_scale
 
 @riata.loss_kernel
 def bisquare(y: float, eta: float, c: float, scale: float) -> tuple[float, float, float]:
-    reach = c * scale
-    error = min(max(eta - y, -reach), reach)
-    u = (error / reach) ** 2
+    cutoff = c * scale
+    error = min(max(eta - y, -cutoff), cutoff)
+    u = (error / cutoff) ** 2
     return error**2 * (3 - 3 * u + u**2) / 6, error * (1 - u) ** 2, (1 - u) * (1 - 5 * u)
 
 

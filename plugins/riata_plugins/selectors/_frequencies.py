@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import riata
-from riata.arrays import Floats, Indices, Mask
+from riata.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +32,6 @@ class Frequencies:
         ax.axvline(self.threshold, color="black", linestyle="--", linewidth=1)
         ax.set(xlim=(0, 1), ylim=(len(top) - 0.5, -0.5), xlabel="Selection frequency")
         return ax
-
-
-def subsample(units: Indices, share: float, rng: np.random.Generator) -> Mask:
-    """The rows of a random share of the units that ``distinct_rows`` numbers."""
-    count = int(units.max()) + 1
-    if count < 4:
-        raise riata.InputError(f"Subsampling needs at least 4 different rows, not {count}.")
-    return np.isin(units, rng.choice(count, max(round(share * count), 2), replace=False))
 
 
 def refit(

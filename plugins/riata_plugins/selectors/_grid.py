@@ -6,6 +6,7 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats
+from riata.tuning import first_minimum as first_minimum
 
 
 class GridSelector(riata.Selector):
@@ -26,12 +27,3 @@ class GridSelector(riata.Selector):
         if self.lambdas is None:
             return problem.grid(self.count, self.ratio)
         return np.sort(np.ravel(self.lambdas).astype(float))[::-1]
-
-
-def first_minimum(scores: Floats) -> int:
-    """The first position with the least score. Rounding does not break a tie."""
-    least, most = scores.min(), scores.max()
-    if least == np.inf:
-        return 0
-    slack = 1e-6 * min(abs(least), most - least) + 1e-12 * abs(least)
-    return int(np.argmax(scores <= least + slack))

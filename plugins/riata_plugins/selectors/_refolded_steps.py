@@ -5,12 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 import riata
+from riata import tuning
 from riata.arrays import Floats
-from riata_plugins.selectors._refolding import Training, search, training_sets
-from riata_plugins.weightings._raw import exponent_grid, raw_factors
+from riata_plugins.selectors._refolding import SQUARED, refolded
+from riata_plugins.weightings._raw import exponent_grid
 
-#: A column whose factor is this many times the least cannot enter a grid of four decades.
-OUT_OF_REACH = 1e12
+#: Where glmnet ends a Gaussian path.
+GLMNET_STOP = tuning.Stop(explained=0.999, gain=0.0, relative_gain=1e-5, shortest=5)
+#: A step seldom does worse than the last by this factor, so λs that do are given up at first.
+USUAL_LOSS = 1.3
+
+Stage = tuple[float, riata.Estimate]
 
 
 class RefoldedSteps(riata.Selector):
@@ -31,42 +36,42 @@ class RefoldedSteps(riata.Selector):
         self.require_count("exponents")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
-        problem = problems[0]
-        ratio = 1e-2 if len(problem.data.y) < len(problem.data.factors) else 1e-4
+        problem, data = problems[0], problems[0].data
+        grid = tuning.geometric(1.0, 1e-2 if len(data.y) < len(data.factors) else 1e-4, 100)
         penalty = riata.penalty("ridge")
         (ridge,) = penalty.variants(problem.replace(penalty=penalty), context)
-        start = _stage(ridge, ratio, training_sets(ridge, self.folds, context.rng), np.inf)
+        (start,) = _stages([ridge], grid, refolded(ridge, self.folds, context.rng), [np.inf])
         latest = dict.fromkeys(exponent_grid(self.exponents), start)
         for step in range(self.steps):
-            sets = training_sets(problem, self.folds, context.rng)
-            for exponent, (error, estimate) in latest.items():
-                if step == 0 or estimate.coef.any():
-                    weighted = problem.with_data(factors=_factors(problem, estimate.coef, exponent))
-                    latest[exponent] = _stage(weighted.tuned(exponent=exponent), ratio, sets, error)
+            folds = refolded(problem, self.folds, context.rng)
+            going = [power for power, (_, fit) in latest.items() if step == 0 or fit.coef.any()]
+            if not going:
+                break
+            weighted = [_reweighted(problem, latest[power][1].coef, power) for power in going]
+            errors = [latest[power][0] for power in going]
+            latest |= zip(going, _stages(weighted, grid, folds, errors), strict=True)
         return min(latest.values(), key=lambda stage: stage[0])[1]
 
 
-def _factors(problem: riata.Problem, coef: Floats, exponent: float) -> Floats:
-    """msaenet takes a zero for 2⁻⁵², so that under a small exponent it may come back."""
-    sizes = np.maximum(np.abs(coef), np.finfo(float).eps)
-    factors = raw_factors(problem, sizes / sizes.max(), exponent)
-    return np.where(factors < OUT_OF_REACH, factors, np.inf)
+def _reweighted(problem: riata.Problem, coef: Floats, exponent: float) -> riata.Problem:
+    given = problem.data.factors
+    factors = given * tuning.step_factors(coef, given > 0, exponent)[1]
+    return problem.with_data(factors=factors).tuned(exponent=exponent)
 
 
-def _stage(
-    problem: riata.Problem, ratio: float, sets: Sequence[Training], last_error: float
-) -> tuple[float, riata.Estimate]:
-    solver = problem.solver()
-    path = solver.solve((solver.lambda_max() or 1.0) * ratio ** np.linspace(0, 1, 100))
-    lambdas = path.lambdas[: _glmnet_length(path.loss)]
-    # A step seldom does much worse than the last, which makes a bar worth trying.
-    choice = search(problem, lambdas, sets, 1.3 * last_error) or search(problem, lambdas, sets)
-    assert choice is not None
-    return choice.error, problem.estimate(path, choice.position)
-
-
-def _glmnet_length(loss: Floats) -> int:
-    """glmnet ends a path, from its fifth point on, once the explained share stalls or is 0.999."""
-    explained = loss[0] - loss
-    ends = (np.diff(explained) < 1e-5 * explained[1:]) | (explained[1:] > 0.999 * loss[0])
-    return 5 + int(np.argmax(np.append(ends[3:-1], True)))
+def _stages(
+    problems: Sequence[riata.Problem], grid: Floats, folds: tuning.Folds, last: Sequence[float]
+) -> list[Stage]:
+    """Each problem's least cross-validated error and its model, given the last step's errors."""
+    whole = tuning.Folds.untested(problems[0].data.weights)
+    fits = tuning.solve_folds(
+        problems, [grid] * len(problems), whole, relative=True, stop=GLMNET_STOP, paths=True
+    )
+    paths, stages = [each.paths[0] for each in fits], []
+    bars = USUAL_LOSS * np.array(last)
+    raced = tuning.race(problems, [path.lambdas for path in paths], folds, SQUARED, bars)
+    for problem, path, errors, bar in zip(problems, paths, raced, bars, strict=True):
+        if not errors.min() < bar:
+            (errors,) = tuning.race([problem], [path.lambdas], folds, SQUARED)
+        stages.append((float(errors.min()), problem.estimate(path, tuning.first_minimum(errors))))
+    return stages

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 import riata
-from riata import stats
+from riata import stats, tuning
 from riata.arrays import Floats
-from riata_plugins.selectors._grid import GridSelector, first_minimum
+from riata_plugins.selectors._grid import GridSelector
+from riata_plugins.selectors._prices import criterion
 from riata_plugins.selectors.full_model import charged_sizes
 from riata_plugins.selectors.information import EBIC
 from riata_plugins.selectors.shifting import scale_of
@@ -49,10 +50,9 @@ class CaseWeights(GridSelector):
         lambdas = self.grid(problem.with_data(weights=data.weights * start**2))
         path = riata.Path.join([descend(problem, knots, start, level) for level in lambdas])
         dispersion = np.sqrt(2 * np.pi) * scale / 4  # of |r|/2 on normal errors
-        score = 2 * rows * path.loss / dispersion + EBIC().price(
-            charged_sizes(path, data), rows, len(data.factors)
-        )
-        chosen = first_minimum(score)
+        price = EBIC().price(charged_sizes(path, data), rows, len(data.factors))
+        score = criterion(problem, path, 2 * rows * path.loss / dispersion, price)
+        chosen = tuning.first_minimum(score)
         curve = riata.Curve("EBIC", lambdas, score, None, chosen)
         estimate = problem.estimate(path, chosen, curve=curve)
         return estimate.replace(details=case_weights(estimate.residuals(), knots))

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 import riata
+from riata import tuning
 from riata.arrays import Mask
-from riata_plugins.selectors._folds import distinct_rows
-from riata_plugins.selectors._frequencies import refit, subsample
+from riata_plugins.selectors._frequencies import refit
 
 
 class Combined(riata.Selector):
@@ -41,13 +41,13 @@ class Combined(riata.Selector):
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
         problem, data = problems[0], problems[0].data
-        units = distinct_rows(problem)
+        units = tuning.sampling_units(problem)
         pool = [riata.method(method) for method in self.methods or _proposed()]
 
         def selections(seed: int) -> list[Mask]:
             own = riata.Context(np.random.default_rng(seed), threads=1)
-            rows = subsample(units, self.train, own.rng)
-            split = data.replace(X=data.X, weights=data.weights * rows)  # X: standardise afresh
+            rows = tuning.subsample(units, self.train, own.rng)
+            split = data.reweighted(data.weights * rows)
             return [method.estimate(split, own).coef != 0 for method in pool]
 
         seeds = context.rng.integers(2**63, size=self.splits).tolist()

@@ -1,19 +1,15 @@
 """Cross-validation."""
 
-import math
-from collections.abc import Callable, Sequence
-from functools import partial
-from operator import call
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import riata
+from riata import tuning
 from riata.arrays import Floats, require_room
-from riata_plugins.selectors._criteria import CRITERIA
-from riata_plugins.selectors._folds import Fold, deal, distinct_rows, labels_by_row
-from riata_plugins.selectors._grid import GridSelector, first_minimum
-from riata_plugins.selectors._held_out import HeldOut
+from riata_plugins.selectors._folds import Fold
+from riata_plugins.selectors._grid import GridSelector
 from riata_plugins.selectors._scouting import last_promising, may_overfit, scouted_path
 
 #: How many λs the folds go beyond the last that promises well.
@@ -23,9 +19,10 @@ MARGIN = 6
 class CrossValidation(GridSelector):
     """Chooses the model that best predicts held-out rows.
 
-    ``folds`` is a number, or a label for each row. Rows that share one of ``groups`` stay
-    together. ``criterion`` is "loss" (the method's own), "squared", "absolute", "tau" or
-    "trimmed". The rule "min" takes the best λ, and "1se" the largest within one standard error.
+    ``folds`` is a number, or a label for each row. Rows of one of ``groups``, or else of one of
+    the data's clusters, stay together, and classes and events are spread evenly. ``criterion`` is
+    "loss" (the method's own), "squared", "absolute", "tau" or "trimmed". The rule "min" takes the
+    best λ, and "1se" the largest within one standard error.
 
     Unless ``lambdas`` are given, the end of the grid is left out if both the path of all rows and
     the folds' curve show that the models there only overfit.
@@ -47,77 +44,64 @@ class CrossValidation(GridSelector):
         self.require(not labelled or self.repeats == 1, "repeats", "1 when the folds are given")
         self.require(not labelled or self.groups is None, "groups", "None when the folds are given")
         self.require(self.rule in ("min", "1se"), "rule", "'min' or '1se'")
-        choices = ["loss", *CRITERIA]
+        choices = ["loss", *tuning.CRITERIA]
         self.require(self.criterion in choices, "criterion", f"one of {choices}")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
-        partitions = self.partitions(problems[0], context.rng)
+        repeats = self.deal(problems[0], context.rng)
         best, least = None, np.inf
         for problem in problems:
-            path, trials, score = self.search(problem, partitions, context)
+            trials, score = self.search(problem, repeats, context)
             if best is None or score.min() < least - 1e-11 * abs(least):
-                best, least = (problem, path, trials, score), score.min()
+                best, least = (problem, trials, score), score.min()
         assert best is not None
-        problem, path, trials, score = best
-        chosen = first_minimum(score)
-        error = np.mean([trial.error(chosen) for trial in trials], axis=0)
+        problem, trials, score = best
+        chosen, error = tuning.first_minimum(score), np.mean([each.error for each in trials], 0)
         if self.rule == "1se":
-            chosen = int(np.argmax(score <= score[chosen] + error[chosen]))
+            chosen = tuning.within_one_error(score, error, chosen)
         label = (
             problem.loss.name + " loss" if self.criterion == "loss" else self.criterion + " error"
         )
-        path = path.take(slice(len(score)))
+        path = problem.path(trials[0].lambdas)
         curve = riata.Curve(f"cross-validated {label}", path.lambdas, score, error, chosen)
         return problem.estimate(path, chosen, curve=curve)
 
     def search(
-        self, problem: riata.Problem, partitions: list[list[Fold]], context: riata.Context
-    ) -> tuple[riata.Path, list[HeldOut], Floats]:
-        """The path of all rows, each repeat's predictions, and the criterion as far as it goes."""
+        self, problem: riata.Problem, repeats: list[tuning.Folds], context: riata.Context
+    ) -> tuple[list[tuning.Validation], Floats]:
+        """Each repeat's validation, and their mean criterion, as far down the grid as they go."""
         lambdas = self.grid(problem)
         cells = self.repeats * len(lambdas) * len(problem.data.y)
         require_room("The held-out predictions", cells, "Lower count or repeats.")
-        path, count = None, len(lambdas)
+        count = len(lambdas)
         if self.lambdas is None and self.criterion == "loss" and may_overfit(problem):
-            path = scouted_path(problem, lambdas)
-            count = min(last_promising(problem, path) + 1 + MARGIN, count)
-
-        def run(tasks: list[Callable[[], Any]]) -> list[Any]:
-            return context.map(call, tasks, "Cross-validation", math.prod(problem.data.X.shape))
-
+            count = min(last_promising(problem, scouted_path(problem, lambdas)) + 1 + MARGIN, count)
         while True:
-            trials = [HeldOut(problem, folds, self.criterion) for folds in partitions]
-            tasks: list[Callable[[], Any]] = [
-                partial(trial.predict, k, lambdas[:count])
-                for trial in trials
-                for k in range(len(trial.folds))
+            trials = [
+                tuning.cross_validate(
+                    problem, lambdas[:count], folds, context, criterion=self.criterion
+                )
+                for folds in repeats
             ]
-            if path is None or len(path.lambdas) < count:
-                path = run([partial(problem.path, lambdas[:count]), *tasks])[0]
-            else:
-                run(tasks)
-            score = np.mean([trial.score() for trial in trials], axis=0)
-            if count == len(lambdas) or first_minimum(score) < count - MARGIN // 2:
-                return path, trials, score
+            score = np.mean([trial.score for trial in trials], axis=0)
+            if count == len(lambdas) or tuning.first_minimum(score) < count - MARGIN // 2:
+                return trials, score
             count = len(lambdas)
 
-    def partitions(self, problem: riata.Problem, rng: np.random.Generator) -> list[list[Fold]]:
+    def deal(self, problem: riata.Problem, rng: np.random.Generator) -> list[tuning.Folds]:
         """The folds of each repeat."""
-        data = problem.data
-        if np.ndim(self.folds):
-            dealt = [labels_by_row(self.folds, "folds", data)]
-        else:
-            grouped = self.groups is not None
-            units = (
-                labels_by_row(self.groups, "groups", data) if grouped else distinct_rows(problem)
-            )
-            cells = self.repeats * min(self.folds, int(units.max()) + 1) * len(data.y)
+        weights = problem.data.weights
+        if self.groups is not None:
+            clusters = tuning.numbered(self.groups, "groups", weights)
+            problem = problem.with_data(clusters=np.maximum(clusters, 0))
+        if not np.ndim(self.folds):
+            cells = self.repeats * min(self.folds, len(weights)) * len(weights)
             require_room("The folds' row weights", cells, "Lower folds or repeats.")
-            dealt = [deal(units, self.folds, rng) for _ in range(self.repeats)]
-        return [
-            [Fold(np.flatnonzero(at == f), data.weights * (at != f)) for f in range(at.max() + 1)]
-            for at in dealt
-        ]
+        return [tuning.make_folds(problem, self.folds, rng) for _ in range(self.repeats)]
+
+    def partitions(self, problem: riata.Problem, rng: np.random.Generator) -> list[list[Fold]]:
+        """The folds of each repeat, one by one."""
+        return [list(map(Fold, each.held_out, each.weights)) for each in self.deal(problem, rng)]
 
 
 @riata.hookimpl

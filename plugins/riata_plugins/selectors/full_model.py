@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 import riata
-from riata import stats
+from riata import stats, tuning
 from riata.arrays import Floats, Indices
-from riata_plugins.selectors._grid import GridSelector, first_minimum
+from riata_plugins.selectors._grid import GridSelector
+from riata_plugins.selectors._prices import criterion
 
 #: An exact fit has no loss. This share of the null model's stands in.
 LEAST_LOSS = 1e-12
@@ -50,10 +51,11 @@ def _least(
     data = problems[0].data
     price = np.log(stats.effective_rows(data.weights))
     scores = [
-        fit + price * charged_sizes(path, data) for fit, path in zip(fits, paths, strict=True)
+        criterion(problem, path, fit, price * charged_sizes(path, data))
+        for problem, path, fit in zip(problems, paths, fits, strict=True)
     ]
-    best = first_minimum(np.array([score.min() for score in scores]))
-    chosen = first_minimum(scores[best])
+    best = tuning.first_minimum(np.array([score.min() for score in scores]))
+    chosen = tuning.first_minimum(scores[best])
     curve = riata.Curve(label, paths[best].lambdas, scores[best], None, chosen)
     return problems[best].estimate(paths[best], chosen, curve=curve)
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 import riata
-from riata import stats
+from riata import stats, tuning
 from riata.arrays import Floats, Indices
-from riata_plugins.selectors._grid import GridSelector, first_minimum
+from riata_plugins.selectors._grid import GridSelector
+from riata_plugins.selectors._prices import criterion
 
 
 class InformationCriterion(GridSelector):
@@ -16,6 +17,7 @@ class InformationCriterion(GridSelector):
 
     The usual n·log(RSS) rewards interpolation without limit once p nears n. Holding the dispersion
     φ fixed, as Mallows' Cp does, avoids that, and carries over to robust losses and likelihoods.
+    With clusters, each column's price is multiplied by its design effect.
     """
 
     def price(self, sizes: Indices, rows: float, columns: int) -> Floats:
@@ -37,12 +39,12 @@ class InformationCriterion(GridSelector):
             np.prod(data.X.shape),
         )
         dispersion = reference_dispersion(problems[0], paths[0], rows)
-        scores = [
-            2 * rows * path.loss / dispersion + self.price(path.sizes, rows, columns)
-            for path in paths
-        ]
-        best = first_minimum(np.array([score.min() for score in scores]))
-        chosen = first_minimum(scores[best])
+        scores = []
+        for problem, path in zip(problems, paths, strict=True):
+            price = self.price(problem.degrees_of_freedom(path), rows, columns * problem.outputs)
+            scores.append(criterion(problem, path, 2 * rows * path.loss / dispersion, price))
+        best = tuning.first_minimum(np.array([score.min() for score in scores]))
+        chosen = tuning.first_minimum(scores[best])
         curve = riata.Curve(self.name.upper(), paths[best].lambdas, scores[best], None, chosen)
         return problems[best].estimate(paths[best], chosen, curve=curve)
 
@@ -52,7 +54,7 @@ def reference_dispersion(problem: riata.Problem, path: riata.Path, rows: float) 
 
     That choice depends on φ, so the two are iterated from the null model down.
     """
-    data, sizes = problem.data, path.sizes
+    data, sizes = problem.data, problem.degrees_of_freedom(path) / problem.outputs
 
     def at(k: int) -> float:
         eta = data.linear_predictor(path.intercept[k], path.coef_at(k))
@@ -67,7 +69,7 @@ def reference_dispersion(problem: riata.Problem, path: riata.Path, rows: float) 
         return min(max(at(len(sizes) - 1), least), first)
     price = np.where(2 * sizes <= rows, sizes * math.log(rows), np.inf)
     for _ in range(20):
-        previous, chosen = chosen, first_minimum(2 * rows * path.loss / dispersion + price)
+        previous, chosen = chosen, tuning.first_minimum(2 * rows * path.loss / dispersion + price)
         if chosen <= previous:
             break
         dispersion = min(max(at(chosen), least), dispersion)

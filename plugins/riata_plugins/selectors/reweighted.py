@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import NormalDist
 
@@ -10,9 +11,11 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats, Mask
+from riata.tuning import first_minimum
 from riata_plugins.scales.estimators import truncated_variance
 from riata_plugins.scales.floors import exact_scale
-from riata_plugins.selectors._grid import GridSelector, first_minimum
+from riata_plugins.selectors._grid import GridSelector
+from riata_plugins.selectors._prices import criterion
 from riata_plugins.selectors.information import EBIC
 
 CUTOFF = NormalDist().inv_cdf(0.9875)
@@ -48,9 +51,9 @@ class Reweighted(GridSelector):
             raw = [problem.estimate(path, k) for k in range(len(path.loss))]
             refit = partial(self.finish, context=context)
             fits = context.map(refit, raw, "Refits", math.prod(problem.data.X.shape) / 20)
-            sizes = np.array([np.count_nonzero(fit.coef) for fit in fits])
-            score = 2 * rows * np.log(np.array([fit.scale for fit in fits]))
-            score += EBIC().price(sizes, rows, len(problem.scales))
+            refits = _with_models(path, fits)
+            sizes, fit = refits.sizes, 2 * rows * np.log(np.array([each.scale for each in fits]))
+            score = criterion(problem, refits, fit, EBIC().price(sizes, rows, len(problem.scales)))
             score[(2 * sizes > rows) & (sizes > sizes.min())] = np.inf  # these can fit any half
             chosen = first_minimum(np.round(score - score[np.isfinite(score)][0], 6))
             curve = riata.Curve("EBIC", path.lambdas, score, None, chosen)
@@ -75,6 +78,13 @@ class Reweighted(GridSelector):
             raw = refit.replace(problem=problem)
             scale = max(refit_scale(raw.residuals(), weights, kept), floor)
         return raw.replace(scale=scale, outliers=~kept & (weights > 0))
+
+
+def _with_models(path: riata.Path, fits: Sequence[riata.Estimate]) -> riata.Path:
+    """A path with its models replaced by those of some estimates."""
+    coef = np.array([fit.coef for fit in fits])
+    support, intercepts = np.flatnonzero(coef.any(axis=0)), [fit.intercept for fit in fits]
+    return replace(path, intercept=np.array(intercepts), support=support, values=coef[:, support])
 
 
 def raw_scale(residuals: Floats, weights: Floats, keep: float, floor: float) -> tuple[float, Mask]:

@@ -6,14 +6,13 @@ from statistics import NormalDist
 import numpy as np
 
 import riata
-from riata import stats
+from riata import stats, tuning
 from riata.arrays import Floats
 from riata_plugins.losses.capped import CappedHuber, CappedSquared
 from riata_plugins.losses.huber import Huber
 from riata_plugins.scales.unfitted import LEAST_SHARE
-from riata_plugins.selectors._folds import deal, distinct_rows
-from riata_plugins.selectors._grid import GridSelector, first_minimum
-from riata_plugins.selectors._refolding import training_sets
+from riata_plugins.selectors._grid import GridSelector
+from riata_plugins.selectors._refolding import SQUARED, refolded
 
 
 def scale_of(estimate: riata.Estimate) -> float:
@@ -46,7 +45,7 @@ class _FromLeastSquares(riata.Selector):
             )
         folds = tuner.parameters["folds"]
         if not np.ndim(folds) and tuner.parameters.get("groups") is None:
-            tuner = tuner.replace(folds=deal(distinct_rows(problems[0]), folds, context.rng))
+            tuner = tuner.replace(folds=tuning.fold_labels(problems[0], folds, context.rng))
         estimate = tuner.select(problems, context)
         assert isinstance(tuner, GridSelector)
         return estimate, tuner.replace(lambdas=tuner.grid(estimate.problem))
@@ -123,9 +122,11 @@ class Shifted(_FromLeastSquares):
         lasso = self.least_squares(problems, context)[0]
         data, scale, level = lasso.problem.data, scale_of(lasso), lasso.tuning["lambda"]
         multipliers: Floats = np.ravel(self.multipliers)
-        errors, at = np.zeros(len(multipliers)), np.array([level])
-        for training in training_sets(lasso.problem, self.folds, context.rng):
-            fold = training.problem
+        folds = refolded(lasso.problem, self.folds, context.rng)
+
+        def shifted(k: int) -> riata.Path:
+            """One fold's model under each multiplier. One that flags no row leaves the lasso."""
+            fold, at = folds.training(lasso.problem, k), np.array([level * folds.unit(k)])
             points = [fold.path(at)]
             start = fold.estimate(points[0], 0)
             flagging = multipliers * scale <= np.abs(start.residuals()[fold.data.weights > 0]).max()
@@ -134,8 +135,12 @@ class Shifted(_FromLeastSquares):
                 solver.set_loss(CappedSquared(scale=scale, cutoff=cutoff))
                 solver.restart(start.intercept, start.coef)
                 points.append(solver.solve(at))
-            errors += training.errors(riata.Path.join(points), data)[flagging * flagging.cumsum()]
-        cutoff = float(multipliers[first_minimum(errors)])
+            return riata.Path.join(points).take(flagging * flagging.cumsum())
+
+        eta = tuning.predict_folds(shifted, len(multipliers), data, folds, context).eta
+        assert eta is not None
+        errors = SQUARED.value(data.y[folds.rows], eta, data.weights[folds.rows])
+        cutoff = float(multipliers[tuning.first_minimum(errors)])
         estimate = descend(lasso, CappedSquared(scale=scale, cutoff=cutoff), level)
         return estimate.replace(tuning=estimate.tuning | {"multiplier": cutoff})
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 import riata
+from riata import tuning
 from riata.arrays import Indices
-from riata_plugins.selectors._folds import distinct_rows
-from riata_plugins.selectors._frequencies import refit, subsample
+from riata_plugins.selectors._frequencies import refit
 
 
 class Stability(riata.Selector):
@@ -22,7 +22,7 @@ class Stability(riata.Selector):
     """
 
     name = "stability"
-    #: The number of random divisions into two halves.
+    #: The number of random divisions into two halves. Clusters stay whole; settings take turns.
     pairs: int = 50
     threshold: float = 0.6
     #: q. By default √(0.8p), and more while the kept columns fill every place, up to n/4.
@@ -37,46 +37,50 @@ class Stability(riata.Selector):
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
         data = problems[0].data
         p = np.count_nonzero((data.factors > 0) & np.isfinite(data.factors))
-        units = distinct_rows(problems[0])
+        units = tuning.sampling_units(problems[0])
         most = self.size or math.ceil(min(p, (units.max() + 1) / 4))
         size = self.size or min(math.ceil(math.sqrt(0.8 * p)), most)
-        halves = []
-        for pair in range(self.pairs):
-            problem = problems[pair % len(problems)]  # tuning values take turns
-            half = subsample(units, 0.5, context.rng)
-            halves += [(problem, half), (problem, ~half)]
-
-        def first_in(half: tuple[riata.Problem, np.ndarray]) -> Indices:
-            problem, rows = half
-            return _first_to_enter(problem.with_data(weights=problem.data.weights * rows), size)
-
+        drawn = np.array([tuning.subsample(units, 0.5, context.rng) for _ in range(self.pairs)])
+        turns = [drawn[at :: len(problems)] for at in range(min(len(problems), self.pairs))]
+        halves = [tuning.Folds.untested(data.weights * np.vstack([rows, ~rows])) for rows in turns]
         while True:
-            entered = context.map(first_in, halves, "Subsamples", math.prod(data.X.shape))
+            entered = [
+                columns
+                for problem, its_halves in zip(problems, halves, strict=False)
+                for columns in _first_to_enter(problem, its_halves, size, context)
+            ]
             counts = np.bincount(np.concatenate(entered), minlength=len(data.factors))
-            frequency = counts / len(halves)
+            frequency = counts / len(entered)
             full = np.count_nonzero(frequency[data.factors > 0] >= self.threshold) >= size
             if not full or size == most:
                 break
             size = min(size + 1 + size // 4, most)
         note = (
             f"Kept the variables that were among the first {size} in at least "
-            f"{self.threshold:.0%} of {len(halves)} halves of the rows."
+            f"{self.threshold:.0%} of {2 * self.pairs} halves of the rows."
         )
         if full and size < p:
             note += " That fills every place, so there may be more: raise the selector's size."
         return refit(problems[len(problems) // 2], frequency, self.threshold, note)
 
 
-def _first_to_enter(problem: riata.Problem, size: int) -> Indices:
-    """The columns that the path visits before it has visited more than ``size`` penalised ones."""
-    free = problem.data.factors == 0
-    if problem.loss.convex:
-        path = problem.solver().solve(problem.grid(), max_size=size + int(free.sum()))
-    else:
-        path = problem.path()
-    visited = np.logical_or.accumulate(path.values != 0)
-    allowed = visited[:, ~free[path.support]].sum(axis=1) <= size
-    return path.support[visited[allowed].any(axis=0)]
+def _first_to_enter(
+    problem: riata.Problem, halves: tuning.Folds, size: int, context: riata.Context
+) -> list[Indices]:
+    """The columns that each half's path visits until it has visited ``size`` penalised ones."""
+    free, entered = problem.data.factors == 0, []
+    lambdas = halves.training(problem, 0).grid()
+    stop = tuning.Stop(max_size=size + int(free.sum()))
+    (fits,) = tuning.solve_folds(
+        [problem], [lambdas / lambdas[0]], halves, context,
+        relative=True, stop=stop, paths=True, label="Subsamples",
+    )  # fmt: skip
+    for path in fits.paths:
+        used = path.values.reshape(*path.values.shape[:2], problem.outputs).any(axis=2)
+        visited = np.logical_or.accumulate(used)
+        allowed = visited[:, ~free[path.support]].sum(axis=1) <= size
+        entered.append(path.support[visited[allowed].any(axis=0)])
+    return entered
 
 
 @riata.hookimpl

@@ -102,6 +102,10 @@ class Folds:
         scales, units = (None if a is None else a[which] for a in (self.scales, self.lambda_units))
         return type(self)(self.weights[which], [self.held_out[k] for k in which], scales, units)
 
+    def unit(self, k: int) -> float:
+        """What λ is multiplied by in fold k."""
+        return 1.0 if self.lambda_units is None else float(self.lambda_units[k])
+
     def training(self, problem: Problem, k: int) -> Problem:
         """The problem on the training set of fold k. It shares all work on X."""
         problem = problem.with_data(weights=self.weights[k])

@@ -32,14 +32,14 @@ def make_folds(problem: Problem, folds: Any, rng: np.random.Generator) -> Folds:
 def fold_labels(problem: Problem, count: int, rng: np.random.Generator) -> Indices:
     """Each row's fold, from 0, or -1 for a row without weight.
 
-    Whole ``sampling_units`` are dealt out at random, so a cluster stays together. If y is a class,
-    they are dealt class by class, so that even rare events are spread evenly. With fewer units
-    than ``count``, each is a fold.
+    Whole ``sampling_units`` are dealt out at random, so a cluster stays together. If the loss has
+    ``strata``, such as classes or events, they are dealt in that order, so that even rare ones are
+    spread evenly. With fewer units than ``count``, each is a fold.
     """
     units = sampling_units(problem)
     turn = rng.permutation(units.max() + 1)
-    if problem.loss.family in ("binomial", "multinomial") and problem.data.y.ndim == 1:
-        turn = np.argsort(np.lexsort((turn, _strata(problem, units))))
+    if (strata := problem.loss.strata(problem.data.y)) is not None:
+        turn = np.argsort(np.lexsort((turn, _unit_means(strata, problem.data.weights, units))))
     return np.append(turn % count, -1)[units]
 
 
@@ -57,11 +57,11 @@ def subsample(units: Indices, share: float, rng: np.random.Generator) -> Mask:
     return chosen[units]
 
 
-def _strata(problem: Problem, units: Indices) -> Floats:
-    """Each unit's class, or a cluster's share of events, rounded so that sums tie in any order."""
-    data, used = problem.data, units >= 0
-    totals = np.bincount(units[used], (data.weights * data.y)[used])
-    return np.round(totals / np.bincount(units[used], data.weights[used]), 9)
+def _unit_means(values: Floats, weights: Floats, units: Indices) -> Floats:
+    """Each unit's mean, rounded so that equal sums tie in whatever order they were added."""
+    used = units >= 0
+    totals = np.bincount(units[used], (weights * values)[used])
+    return np.round(totals / np.bincount(units[used], weights[used]), 9)
 
 
 def _check_whole_clusters(labels: Indices, clusters: Indices) -> None:
