@@ -25,7 +25,7 @@ def refolded(problem: riata.Problem, folds: Any, rng: np.random.Generator) -> tu
     if problem.standardize == "classical":
         deviations = problem.design.deviations(dealt.weights)
         scales = np.where(deviations > 0, deviations, scales)
-    if "y_scale" in problem.tuning:
+    if "y_scale" in problem.tuning and problem.tuning["y_scale"] == response_scale(problem):
         own = [response_scale(problem.with_data(weights=weights)) for weights in dealt.weights]
         y_scales = np.array(own) / problem.tuning["y_scale"]
     return dealt.in_units(scales, y_scales)
