@@ -107,7 +107,17 @@ def test_the_estimators_and_the_command_line_impute(gappy, command):
     X, y = gappy.drop(columns="score"), gappy.score
     expected = SparseRegressor("lasso", missing="impute").fit(X, y).predict(X)
     gappy.to_csv("t.csv", index=False, na_rep="NA")
-    words = "--target", "score", "--method", "lasso", "--impute", "--save", "m.json", "--json"
+    words = (
+        "--target",
+        "score",
+        "--method",
+        "lasso",
+        "--missing",
+        "impute",
+        "--save",
+        "m.json",
+        "--json",
+    )
     assert json.loads(command("fit", "t.csv", *words)[1])["imputed"] == {"dose": 2, "site": 2}
     printed = pd.read_csv(io.StringIO(command("predict", "m.json", "t.csv")[1]))
     assert_allclose(printed["prediction"], expected)

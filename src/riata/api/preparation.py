@@ -18,6 +18,7 @@ from riata.tables import weights
 from riata.tables.columns import baselines
 from riata.tables.intake import Intake
 from riata.tables.response import Response, refuse_rare
+from riata.tables.survival import EVENT
 
 
 class Prepared(NamedTuple):
@@ -42,7 +43,11 @@ def prepared(
             intake = intake.reweighted(weights.as_counts(given))
     data = intake.data_for(loss.family)
     _check_range(loss, data, intake)
-    if held := baselines(data, intake.coding):
+    is_cox = loss.family == families.COX
+    if is_cox and not data.weights @ data.y[:, EVENT]:
+        raise InputError("There are no events among the rows whose weight is not zero.")
+    # A baseline hazard takes up any constant, as an intercept does.
+    if held := baselines(data, intake.coding, data.intercept or is_cox):
         factors = data.factors.copy()
         factors[held] = np.inf
         data = data.replace(factors=factors)

@@ -39,6 +39,16 @@ class _Target(Action):
         namespace.target = namespace.targets[0]
 
 
+class _Missing(Action):
+    """Takes "impute" and "drop" as ``riata.fit`` does, and other words as marks."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: Any = None) -> None:
+        if value in (["impute"], ["drop"]):
+            setattr(namespace, "impute" if value == ["impute"] else "drop_missing", True)
+        else:
+            namespace.missing = value
+
+
 def add_file_options(parser: ArgumentParser) -> None:
     """Add FILE and the options on how to read it, for ``read_file``."""
     parser.add_argument("file", metavar="FILE", help="a text, xlsx, Parquet, R, SPSS or Stata file")
@@ -47,9 +57,10 @@ def add_file_options(parser: ArgumentParser) -> None:
     add("--drop-missing", action="store_true", help="leave out rows with missing cells")
     add(
         "--missing",
+        action=_Missing,
         nargs="*",
         metavar="TEXT",
-        help="marks of a missing cell (default: NA, N/A, ...)",
+        help="marks of a missing cell (default: NA, N/A, ...); or impute, or drop",
     )
     add("--skip", type=int, default=0, metavar="N", help="lines above the header")
     add("--skip-below", type=int, default=0, metavar="N", help="rows between header and data")
@@ -84,10 +95,6 @@ def read_file(
     """The table that the file options describe."""
     from riata.tables import read_table
 
-    if arguments.missing in (["impute"], ["drop"]):
-        raise InputError(
-            "--missing lists the marks of a missing cell. Did you mean --impute or --drop-missing?"
-        )
     options = {name: getattr(arguments, name) for name in READER_OPTIONS}
     options["response"] = getattr(arguments, "target", None)
     return read_table(

@@ -12,7 +12,7 @@ from riata import stats
 from riata.arrays import BLOCK_CELLS, Floats, Indices, Mask, dense
 from riata.model.data import Data
 from riata.model.estimate import Estimate, HeldOut
-from riata.model.families import COX, GAUSSIAN
+from riata.model.families import COX, GAUSSIAN, MULTINOMIAL, MULTIRESPONSE
 from riata.model.method import Method
 from riata.model.parts import PARTS
 from riata.results.outliers import scale_and_outliers
@@ -99,7 +99,8 @@ class Record:
     strata: int | None = None
     #: The number of trials, if y held counts of classes.
     trials: float | None = None
-    #: Each selected coefficient times the standard deviation of its column.
+    #: Each selected coefficient times the standard deviation of its column. For several
+    #: responses, it is in standard deviations of each.
     effects: list[Any] | None = None
     held_out: HeldOut | None = None
     signals: list[list[Hashable]] | None = None
@@ -137,7 +138,7 @@ class Record:
             events=int(data.y[used, EVENT].sum()) if is_survival else None,
             strata=len(response.names) if is_survival and response.names else None,
             trials=None if response.trials is None else float(response.trials[used].sum()),
-            effects=(estimate.coef[estimate.active].T * training.deviations).T.tolist(),
+            effects=_effects(training, response).tolist(),
             held_out=estimate.held_out,
             signals=None if estimate.signals is None else signals,
             clusters=None if data.clusters is None else len(np.unique(data.clusters[used])),
@@ -167,6 +168,16 @@ class Record:
         return cls(**stored)
 
 
+def _effects(training: Training, response: Response) -> Floats:
+    estimate, data = training.estimate, training.data
+    effects = (estimate.coef[estimate.active].T * training.deviations).T
+    if response.family != MULTIRESPONSE or effects.shape[1:] != data.y.shape[1:]:
+        return effects
+    centred = data.y - np.average(data.y, axis=0, weights=data.weights)
+    spreads = np.sqrt(np.average(centred**2, axis=0, weights=data.weights))
+    return effects / np.where(spreads > 0, spreads, 1)
+
+
 def _outputs(response: Response, estimate: Estimate) -> list[Hashable] | None:
     if estimate.coef.ndim == 1:
         return None
@@ -187,6 +198,8 @@ def _suggestions(intake: Intake, family: str) -> Iterator[str]:
         return
     if intake.response.classes:
         yield 'y has two values, but this fit is linear. family="binomial" fits probabilities.'
+    elif intake.response.family == MULTINOMIAL:
+        yield 'y is categorical, but this fit is linear. family="multinomial" fits classes.'
     elif _may_be_counts(y):
         yield 'y holds whole numbers, none negative. If they are counts, try family="poisson".'
 

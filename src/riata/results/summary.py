@@ -93,7 +93,8 @@ def _table(fit: Fit) -> list[list[str]]:
     if fit.record.effects and len(values):
         effects = np.array(fit.record.effects, dtype=float)
         if outputs:
-            figures.append(("largest per SD", effects := _largest(effects, fit.record)))
+            name = "log odds per SD" if fit.classes else "SDs per SD"
+            figures.append((f"most {name}", effects := _largest(effects, fit.record)))
         else:
             figures.append(("per SD", effects))
         order = np.argsort(-np.abs(effects), kind="stable")

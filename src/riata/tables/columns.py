@@ -74,7 +74,7 @@ def _in_order(values: Any, name: str, coding: Coding) -> Any:
     return values[sources]
 
 
-def baselines(data: Data, coding: Coding) -> list[int]:
+def baselines(data: Data, coding: Coding, intercept: bool) -> list[int]:
     """The columns to hold at zero, so that the unpenalised levels of a category are identified.
 
     The indicators of all levels add up to 1, as does an intercept or another such category. With
@@ -87,4 +87,4 @@ def baselines(data: Data, coding: Coding) -> list[int]:
     for j in np.flatnonzero(free).tolist():
         members[str(coding.sources[j])].append(j)
     whole = [js[0] for name, js in members.items() if len(js) == len(coding.levels.get(name, ()))]
-    return whole if data.intercept else whole[1:]
+    return whole if intercept else whole[1:]

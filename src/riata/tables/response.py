@@ -123,8 +123,12 @@ class Response(NamedTuple):
             found = f"has {len(self.classes)} labels: {listing(map(repr, self.classes))}"
         else:
             found = "is one column of numbers"
-        remedy = " Give it riata.survival(time, event), or --event." if family == COX else ""
-        return InputError(f"A {family} fit cannot take y, which {found}.{remedy}")
+        remedy = f"Its family and loss are {self.family!r}."
+        if family == COX:
+            remedy = "Give it riata.survival(time, event), or --event."
+        elif self.plain:
+            remedy = "Give it several."
+        return InputError(f"A {family} fit cannot take y, which {found}. {remedy}")
 
 
 def refuse_rare(classes: list[Hashable], sizes: Any) -> None:
@@ -133,8 +137,8 @@ def refuse_rare(classes: list[Hashable], sizes: Any) -> None:
         raise InputError("y has only one class, so there is nothing to fit.")
     if rare := [repr(label) for label, size in zip(classes, sizes, strict=True) if size < 2]:
         raise InputError(
-            f"Each class of y needs at least 2 rows, but there is only one of {listing(rare)}. "
-            "Merge it with another class, or leave its row out."
+            f"Each class of y needs at least 2 rows, but there are fewer of {listing(rare)}. "
+            "Merge classes, or leave those rows out."
         )
 
 

@@ -20,7 +20,13 @@ from riata.tables import faults
 from riata.tables.formulas.coding import INTERCEPT, FormulaCoding
 from riata.tables.formulas.evaluation import Types, explained
 from riata.tables.formulas.expansion import check_expansion, gathered
-from riata.tables.formulas.expressions import Expression, bare_names_in, code_in, names_in
+from riata.tables.formulas.expressions import (
+    CATEGORISING,
+    Expression,
+    bare_names_in,
+    code_in,
+    names_in,
+)
 from riata.tables.formulas.learning import learn
 from riata.tables.formulas.responses import functions
 from riata.tables.formulas.spelling import respelt
@@ -131,7 +137,7 @@ class Terms:
             return Survival(**{part: by_row(values) for part, values in found.parts.items()})
         if isinstance(found, Columns):
             return found._replace(by_label={k: by_row(v) for k, v in found.by_label.items()})
-        return by_row(found)
+        return by_row(found).astype("category") if function in CATEGORISING else by_row(found)
 
 
 def _is_offset(code: str) -> bool:
