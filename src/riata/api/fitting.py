@@ -97,6 +97,7 @@ def fit(
         RuntimeWarning: If the likelihood has no maximum. The summary says so too.
 
     Examples:
+        >>> import numpy as np
         >>> X = np.random.default_rng(0).normal(size=(100, 5))
         >>> fit(X, 3 * X[:, 1] + np.sin(np.arange(100)), "adaptive_lasso").selected
         [1]
@@ -131,11 +132,18 @@ def fit(
 def fit_formula(formula: str, data: Any, method: str | Method | None = None, **options: Any) -> Fit:
     """Fit a formula such as ``"MPG ~ . - Model + ns(Weight, 3)"`` to a frame.
 
-    The objective, the options, the result and the errors are those of ``fit``. ``sample_weight``,
+    The objective and the options are those of ``fit``. ``sample_weight``,
     ``offset`` and ``clusters`` may name a column, which ``.`` then leaves out. Categories get R's
     treatment contrasts, ``- 1`` removes the intercept, and ``offset()`` gives the offset. The
     response may be ``Surv(time, event)`` or ``Surv(start, time, event)``, with ``strata(column)``
     among the terms, or ``cbind(a, b)``: several responses or, as in R, successes and failures.
+
+    Returns:
+        The model. Its ``predict`` takes a frame with the columns that the selected terms read.
+
+    Raises:
+        InputError: If the formula cannot be parsed or evaluated, and as for ``fit``.
+        ConvergenceError: As for ``fit``.
 
     Examples:
         >>> frame = {"x": [1, 2, 3, 4, 5, 6], "y": [2, 5, 10, 17, 26, 37]}

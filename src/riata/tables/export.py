@@ -38,7 +38,20 @@ def check_format(file: FileName) -> str:
 
 
 def write_table(frame: pd.DataFrame, file: FileName) -> None:
-    """Write a frame's columns, not its index, atomically as CSV, TSV, xlsx or Parquet."""
+    """Write a frame's columns, not its index, atomically as CSV, TSV, xlsx or Parquet.
+
+    Text that a spreadsheet would run, such as "=A1", stays text.
+
+    Raises:
+        InputError: If the file's suffix is of none of those formats.
+
+    Examples:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     write_table(pd.DataFrame({"term": ["=A1"]}), file := Path(folder, "terms.csv"))
+        ...     file.read_text().split()
+        ['term', "'=A1"]
+    """
     suffix = check_format(file)
     with atomic_path(file) as temporary:
         if suffix == ".parquet":

@@ -158,6 +158,9 @@ def as_data(
     time, event, start and stratum for "cox". ``others`` are ``clusters``, ``column_groups`` and
     ``missing``.
 
+    Returns:
+        Finite arrays, with categories as indicators.
+
     Raises:
         InputError: If an argument cannot be used. The message names its row or column.
 

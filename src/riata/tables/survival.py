@@ -63,8 +63,11 @@ def survival(time: Any, event: Any, start: Any = None, strata: Any = None) -> Su
         strata: Labels of groups of rows that each have a baseline hazard h of their own.
 
     Returns:
-        The y of a fit. The fit raises ``InputError`` if there is no event, a time is negative, or
-        a start is not before its time.
+        The y of a fit.
+
+    Raises:
+        InputError: From the fit, if there is no event, a time is negative, or a start is not
+            before its time.
 
     Examples:
         >>> import riata
