@@ -20,6 +20,10 @@ from riata.model.data import Data as Data
 from riata.model.estimate import Curve as Curve
 from riata.model.estimate import Estimate as Estimate
 from riata.model.estimate import HeldOut as HeldOut
+from riata.model.inference import Inference as Inference
+from riata.model.inference import Intervals as Intervals
+from riata.model.inference import Question as Question
+from riata.model.lookup import inference as inference
 from riata.model.lookup import loss as loss
 from riata.model.lookup import method as method
 from riata.model.lookup import penalty as penalty

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from riata.api.methods import compose
-from riata.api.preparation import as_context, check_classes, prepared, warn_of_separation
+from riata.api.preparation import check_classes, prepared, warn_of_separation
 from riata.errors import InputError, MissingCellsError
+from riata.model.contexts import as_context
 from riata.model.method import Method
 from riata.model.protocols import Loss, Penalty, Selector, Weighting
 from riata.results.fit import Fit

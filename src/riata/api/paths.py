@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riata.api.methods import standardization
-from riata.api.preparation import as_context, prepared, warn_of_separation
+from riata.api.preparation import prepared, warn_of_separation
 from riata.arrays import Floats
 from riata.errors import InputError
+from riata.model.contexts import as_context
 from riata.model.protocols import Loss, Penalty
 from riata.registry.discovery import resolve
 from riata.support.checks import as_floats, refuse

@@ -10,10 +10,8 @@ from riata.errors import InputError
 from riata.model import families
 from riata.model.data import Data
 from riata.model.estimate import Estimate
-from riata.model.method import Context
 from riata.model.protocols import Loss
 from riata.results.separation import separation
-from riata.support.checks import require_whole
 from riata.tables import weights
 from riata.tables.columns import baselines
 from riata.tables.intake import Intake
@@ -79,18 +77,3 @@ def warn_of_separation(estimate: Estimate) -> list[str]:
         return []
     warnings.warn(note, RuntimeWarning, stacklevel=3)
     return [note]
-
-
-def as_context(random_state: Any, threads: int | None, progress: bool) -> Context:
-    """The context of one fit."""
-    if threads is not None:
-        require_whole("threads", threads, 1)
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
-    try:
-        rng = None if random_state is None else np.random.default_rng(random_state)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"The seed must be a whole number, 0 or more, or a generator, not {random_state!r}."
-        ) from None
-    return Context(rng, threads, progress)

@@ -11,8 +11,10 @@ import numpy as np
 
 from riata.arrays import Floats, Mask, product, require_room
 from riata.errors import InputError
+from riata.model.contexts import as_context
 from riata.model.estimate import Estimate, HeldOut, in_model
 from riata.model.families import COX
+from riata.model.inference import Inference
 from riata.model.protocols import Loss
 from riata.results.hazard import Hazard
 from riata.results.record import Record, Training
@@ -34,7 +36,7 @@ class Fit:
     It predicts g⁻¹(intercept + Σⱼ coefⱼ·xⱼ + offset), where g is the link of its ``family``.
     With more than two classes or several responses, each has its own intercept and coefficients.
     A saved or pickled fit keeps no training data: it predicts and summarises, but has no
-    ``estimate``, ``residuals`` or ``plot``.
+    ``estimate``, ``residuals``, ``plot``, ``infer`` or ``stability``.
     """
 
     intercept: Any
@@ -246,6 +248,81 @@ class Fit:
         curves = self.hazard.survival(eta, self.hazard.codes(strata, X, len(eta)), times)
         return pd.DataFrame(curves, row_labels(X), pd.Index(times, name="time"), copy=False)
 
+    def infer(
+        self,
+        level: float = 0.95,
+        columns: Any = "selected",
+        *,
+        adjust: str = "holm",
+        inference: str | Inference = "debiased",
+        random_state: Any = None,
+        threads: int | None = None,
+    ) -> pd.DataFrame:
+        """Intervals and p-values for coefficients of the model with every column.
+
+        They hold although the columns were selected on the same data, and honour the fit's loss,
+        weights, clusters and rows set aside.
+
+        Args:
+            level: The chance that an interval holds its coefficient.
+            columns: "selected", "all", or labels of columns or categories. With the first two,
+                the rows of selected columns allow for their having been picked.
+            adjust: "holm", "bh" or "by": how ``p_adjusted`` allows for the number of columns.
+            inference: A way to infer, such as "split".
+            random_state: The seed of a way that draws random numbers.
+            threads: The most threads to use. The result does not depend on it.
+
+        Returns:
+            A frame by column, with ``estimate``, ``lower``, ``upper``, ``p_value``, ``std_error``
+            and ``p_adjusted``. With categories or groups, ``p_term`` tests each as a whole, and
+            ``versus`` names the level that a level is compared with.
+
+        Raises:
+            InputError: If no interval would be valid, or the fit was loaded. It says why.
+
+        Warns:
+            RuntimeWarning: If the data put no bound on a coefficient.
+
+        Examples:
+            >>> import riata
+            >>> X = np.random.default_rng(0).normal(size=(100, 5))
+            >>> riata.fit(X, 3 * X[:, 1] + np.sin(np.arange(100))).infer().lower.round().tolist()
+            [3.0]
+        """
+        from riata.results.inference import infer
+
+        return infer(
+            self, level, columns, adjust, inference, as_context(random_state, threads, True)
+        )
+
+    def stability(
+        self,
+        resamples: int = 50,
+        share: float = 0.5,
+        *,
+        random_state: Any = None,
+        threads: int | None = None,
+        progress: bool = True,
+    ) -> pd.Series:
+        """How often the method selects each column from a random ``share`` of the rows or clusters.
+
+        Returns:
+            The frequencies by column. ``attrs["substitutes"]`` maps a selected column to the
+            correlated ones that take its place, with their frequencies where it is not selected.
+
+        Raises:
+            InputError: If the method refuses most subsamples, or the fit was loaded.
+
+        Examples:
+            >>> import riata
+            >>> X = np.random.default_rng(0).normal(size=(100, 5))
+            >>> float(riata.fit(X, 3 * X[:, 1] + np.sin(np.arange(100))).stability(10)[1])
+            1.0
+        """
+        from riata.results.stability import stability
+
+        return stability(self, resamples, share, as_context(random_state, threads, progress))
+
     def summary(self) -> Summary:
         """The model as text, for a reader.
 
@@ -260,6 +337,7 @@ class Fit:
 
         The kinds are "path", "curve", "details", "signals", "calibration", "survival" and
         "residuals". One that the fit lacks raises ``InputError``, which names those that it has.
+        "inference" runs ``infer`` and ``stability``, so it is drawn only when it is named.
         """
         from riata.results.plots import plot_fit
 

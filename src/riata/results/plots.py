@@ -24,6 +24,7 @@ from riata.drawing.axes import (
 )
 from riata.drawing.paths import plot_curve, plot_path
 from riata.errors import InputError
+from riata.results.inference_plot import plot_inference
 from riata.results.outliers import cutoff, leverage, scale_and_outliers
 from riata.results.panels import plot_calibration, plot_signals, plot_survival
 from riata.support.files import FileName, atomic_path
@@ -68,6 +69,8 @@ def plot_fit(fit: Fit, kind: str | None = None, ax: Any = None) -> Any:
     panels = _panels(fit)
     if kind is None and ax is None:
         return _draw_all(fit, pyplot_figure())
+    if kind == "inference":
+        return plot_inference(fit, fit.infer(), fit.stability(), ax)
     if kind not in panels:
         raise InputError(f"This fit has no {kind!r} plot. It has: {', '.join(panels)}.")
     return panels[kind](ax=axes_or_new(ax))
@@ -79,11 +82,11 @@ def check_image_format(file: FileName) -> None:
         raise InputError(f"Cannot write {file}: end its name in .png, .svg or .pdf.")
 
 
-def save_plot(fit: Fit, file: FileName) -> None:
+def save_plot(fit: Fit, file: FileName, **more: Callable[..., Any]) -> None:
     """Write the figure of a fit atomically, with no display."""
     check_image_format(file)
     with atomic_path(file) as temporary:
-        _draw_all(fit, Figure(layout="constrained")).savefig(temporary, dpi=120)
+        _draw_all(fit, Figure(layout="constrained"), **more).savefig(temporary, dpi=120)
 
 
 def _panels(fit: Fit) -> dict[str, Callable[..., Any]]:
@@ -105,8 +108,8 @@ def _panels(fit: Fit) -> dict[str, Callable[..., Any]]:
     return panels | {"residuals": partial(plot_residuals, fit)}
 
 
-def _draw_all(fit: Fit, figure: Figure) -> Figure:
-    panels = _panels(fit)
+def _draw_all(fit: Fit, figure: Figure, **more: Callable[..., Any]) -> Figure:
+    panels = _panels(fit) | more
     figure.set_size_inches(PANEL_INCHES[0] * len(panels), PANEL_INCHES[1])
     for position, draw in enumerate(panels.values(), start=1):
         draw(ax=figure.add_subplot(1, len(panels), position))

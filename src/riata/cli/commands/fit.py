@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from riata.cli import options
+from riata.cli import inference, options
 from riata.cli.options import COLUMNS, add_data_options, check_outputs, parse_part
 from riata.model.parts import PARTS
 
@@ -45,6 +45,7 @@ def configure(subparsers: Any) -> None:
     add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     add("--threads", type=int, metavar="N", help="the most threads to use")
     options.add_survival_options(parser)
+    inference.add_options(parser)
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object instead of the summary")
     add("--save", metavar="MODEL", help="save the model, for `riata predict`")
@@ -79,8 +80,11 @@ def run(arguments: Namespace) -> None:
         **parts,
     )
     options.report_dropped(fit.record.dropped)
-    _write(fit, arguments)
-    print(_as_json(fit) if arguments.json else fit.summary())
+    trust = inference.Trust.of(fit, arguments)
+    _write(fit, trust, arguments)
+    print(_as_json(fit, trust) if arguments.json else fit.summary())
+    if trust and not arguments.json:
+        print(f"\n{trust}")
 
 
 def _check_outputs(arguments: Namespace) -> None:
@@ -95,7 +99,7 @@ def _check_outputs(arguments: Namespace) -> None:
         check_image_format(arguments.plot)
 
 
-def _write(fit: Any, arguments: Namespace) -> None:
+def _write(fit: Any, trust: inference.Trust | None, arguments: Namespace) -> None:
     if arguments.save:
         fit.save(arguments.save)
     if arguments.out:
@@ -105,14 +109,15 @@ def _write(fit: Any, arguments: Namespace) -> None:
 
         table = pd.DataFrame([fit.intercept, *fit.values], columns=fit.record.outputs or ["coef"])
         table.insert(0, "term", ["(intercept)", *fit.coef.index], allow_duplicates=True)
+        table = trust.beside(table) if trust else table
         write_table(table.rename(columns=str), arguments.out)
     if arguments.plot:
         from riata.results.plots import save_plot
 
-        save_plot(fit, arguments.plot)
+        save_plot(fit, arguments.plot, **trust.panels(fit) if trust else {})
 
 
-def _as_json(fit: Any) -> str:
+def _as_json(fit: Any, trust: inference.Trust | None) -> str:
     from dataclasses import asdict
 
     from riata.results.storage import to_json
@@ -123,4 +128,4 @@ def _as_json(fit: Any) -> str:
         "signals": fit.signals,
         "effects": dict(zip(fit.selected, fit.record.effects, strict=True)),
     }
-    return to_json(model | asdict(fit.record) | facts)
+    return to_json(model | asdict(fit.record) | facts | (trust.as_json() if trust else {}))
