@@ -46,6 +46,11 @@ def descend(
     history.count[0] = 0
     recompute_eta(columns, loss, blocks, point, history.start)
     value = objective(loss, blocks, point, level)
+    allowance = tally.patience * newton_work(point)
+    if tally.proposed:
+        value, whole = try_proposal(columns, loss, blocks, point, history, level, value)
+        # After a whole step, one sweep shows whether another is needed.
+        tally.proposed, allowance = False, 0.0 if whole else newton_work(point) / 2
     renew_metric(loss, point, caution, DRIFT)
     while True:
         save(point, history.start)
@@ -72,7 +77,7 @@ def descend(
             renew_metric(loss, point, caution, 0.0)
         elif tally.sweeps % (2 * FULL_EVERY) == 0 and renew_metric(loss, point, caution, 3 * DRIFT):
             history.count[0] = 0
-        if count <= tally.most_newton and tally.work > tally.patience * newton_work(count, length):
+        if count <= tally.most_newton and tally.work > allowance:
             return NEEDS_NEWTON
         if tally.sweeps > MOST_SWEEPS:
             return STALLED
@@ -81,9 +86,35 @@ def descend(
 
 
 @inner
-def newton_work(count: int, length: int) -> float:
-    """What Newton's method costs at one λ, in a sweep's multiply-adds, which are the slower."""
-    return 1e7 + count**2 * (length - count + count / 2) / 2
+def newton_work(point: Iterate) -> float:
+    """What a Newton step costs, in a sweep's multiply-adds, which are four times slower."""
+    count, rows = 0.0, len(point.eta)
+    for c in point.working[: point.tally.count]:
+        count += point.coef[c] != 0
+    return 4e6 + 20 * count * rows + count**2 * (rows + count) / 8
+
+
+@inner
+def try_proposal(
+    columns: Columns,
+    loss: RowLoss,
+    blocks: Blocks,
+    point: Iterate,
+    history: History,
+    level: float,
+    value: float,
+) -> tuple[float, bool]:
+    """Go towards the proposal as far as the objective falls. Also says if that was all the way."""
+    ceiling = value + 1e-13 * (abs(value) + abs(point.tally.loss))
+    save(point, history.start)
+    for a in range(point.tally.count):
+        point.coef[point.working[a]] = point.proposal[a]
+    recompute_eta(columns, loss, blocks, point, history.image)
+    value = objective(loss, blocks, point, level)
+    if value <= ceiling:
+        return value, True
+    save(point, history.image)
+    return backtrack(loss, blocks, point, history, level, ceiling), False
 
 
 @inner
@@ -115,7 +146,7 @@ def sweep(
         first, visits = end, visits + size
     for i in range(len(point.eta)):  # the model's score moved by its curvature times η's move
         point.eta[i] += (point.model_score[i] - point.score[i]) / point.metric[i]
-    work = visits * (2 * columns.entries + 100) + 50 * len(point.eta)
+    work = visits * (2 * columns.entries + (100 if blocks.radial else 500)) + 100 * len(point.eta)
     tally.work, tally.unpaused = tally.work + work, tally.unpaused + work
     return error
 
@@ -206,7 +237,7 @@ def renew_metric(loss: RowLoss, point: Iterate, caution: float, drift: float) ->
 def backtrack(
     loss: RowLoss, blocks: Blocks, point: Iterate, history: History, level: float, ceiling: float
 ) -> float:
-    """Halve the last sweep's move until the objective is no higher than before it."""
+    """Halve the move from ``start`` to ``image`` until the objective is within the ceiling."""
     state, value = history.image[: point.tally.count + len(point.eta)], np.inf
     for halvings in range(41):
         for i in range(len(state)):

@@ -18,6 +18,8 @@ SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, NEEDS_NEWTON, PAUSED, STALLED = range(6)
 PREDICT, MINIMISE, CHECK = range(3)
 
 ROUNDING = 1e-15
+#: The work that descent may do at one λ, in Newton steps; and that if the last λ needed them.
+PATIENCE, SHORT_PATIENCE = 3.0, 0.4
 
 TALLY = np.dtype(
     [
@@ -35,9 +37,11 @@ TALLY = np.dtype(
         ("tolerance", float),  # for the gradient of a standardised column
         ("noise", float),  # in that gradient, from rounding
         ("least_curvature", float),
-        ("patience", float),  # the work that descent may do, as a share of Newton's
+        ("patience", float),  # the work that descent may do, as a share of a Newton step's
+        ("proposed", np.intp),  # whether ``proposal`` awaits a line search
+        ("proposals", np.intp),  # at this λ
         ("loss", float),
-        ("work", float),  # multiply-adds at this λ
+        ("work", float),  # multiply-adds at this λ, since the last Newton step
         ("unpaused", float),  # multiply-adds since Python last called
     ]
 )
@@ -62,6 +66,7 @@ class Iterate(NamedTuple):
     tally: Any  # one TALLY record
     coef: Floats
     earlier: Floats  # the solution before the last
+    proposal: Floats  # where a Newton step leads, by position in the working set
     gradient: Floats  # of the loss, in the working set
     listed: Mask  # whether each coordinate is in the working set
     working: Indices  # that set, ascending
@@ -83,11 +88,11 @@ class Iterate(NamedTuple):
         """All coefficients at zero. ``rows`` counts every output's."""
         by_row = aligned(6, padded(rows))
         by_row[:] = 0.0
-        coef, earlier, gradient, values = np.zeros((4, coordinates))
+        coef, earlier, proposal, gradient, values = np.zeros((5, coordinates))
         working, visited, which = np.zeros((3, coordinates), np.uint32)
         eta, score, curvature, metric, model_score, zeros = by_row[:, :rows]
         return cls(
-            np.zeros(1, TALLY)[0], coef, earlier, gradient, np.zeros(coordinates, bool), working,
-            eta, score, curvature, metric, model_score, zeros, np.zeros(blocks),
+            np.zeros(1, TALLY)[0], coef, earlier, proposal, gradient, np.zeros(coordinates, bool),
+            working, eta, score, curvature, metric, model_score, zeros, np.zeros(blocks),
             np.zeros(coordinates), visited, values, which, np.zeros(columns + 1),
         )  # fmt: skip

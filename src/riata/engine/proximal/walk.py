@@ -20,7 +20,9 @@ from riata.engine.proximal.state import (
     NEEDS_COLUMNS,
     NEEDS_NEWTON,
     NEEDS_ROOM,
+    PATIENCE,
     PREDICT,
+    SHORT_PATIENCE,
     SOLVED,
     Iterate,
     RowLoss,
@@ -81,7 +83,8 @@ def advance(
                 strong = min(level, max(2 * level - tally.last_lambda, 0.8 * level))
                 enlist(blocks, point, bounds, strong)
             predict(blocks, point, level)
-            tally.stage, tally.sweeps, tally.work, tally.moved = MINIMISE, 0, 0.0, True
+            tally.stage, tally.work, tally.moved = MINIMISE, 0.0, True
+            tally.sweeps = tally.proposals = 0
         if tally.stage == MINIMISE:
             for c in point.working[: tally.count]:
                 if not columns.holds(blocks.column[c]):
@@ -91,7 +94,7 @@ def advance(
             status = descend(columns, loss, blocks, point, history, level)
             if status != SOLVED:
                 return status
-            tally.stage, tally.patience = CHECK, min(1.0, 2 * tally.patience)
+            tally.stage, tally.patience = CHECK, SHORT_PATIENCE if tally.proposals else PATIENCE
         if tally.screened and tally.moved:
             bound_gradients(columns, point, bounds)
         if screened and enlist(blocks, point, bounds, level):

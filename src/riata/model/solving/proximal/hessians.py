@@ -1,42 +1,80 @@
-"""Second derivatives of the envelopes, from nothing but kernels and proximal maps.
+"""Second derivatives, from nothing but kernels and proximal maps.
 
-An envelope with step t has the Hessian (I − J)/t, where J is the Jacobian of the proximal map. A
-map that declares ``averages_ties`` has a J that averages within each tie. Any other J is found by
-differences.
+A Moreau envelope with step t has the Hessian (I − J)/t, where J is the Jacobian of the proximal
+map. If the map declares ``averages_ties``, J averages within each tie. Any other J is found by
+differences, and so is the Hessian of a joint kernel.
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg.lapack import dpotrf
 
-from riata.arrays import Floats
+from riata.arrays import Floats, Indices, Mask
 from riata.compiled.kernels import Call
+from riata.engine.proximal.active_set import NOTHING, ZERO
 from riata.engine.proximal.blocks import Blocks, shrink_rows
-from riata.engine.proximal.lagrangian import LossEnvelope, PenaltyEnvelope
+from riata.engine.proximal.lagrangian import LossEnvelope
 from riata.model.solving.proximal.rows import Rows
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from riata.model.protocols import Loss, Penalty
 
 #: The step of a difference quotient, as a share of the scale of its variable.
-DIFFERENCE = 1e-6
+DIFFERENCE = 1e-7
 
 
-def loss_hessian(loss: Loss, rows: Rows, part: LossEnvelope, matrix: Floats) -> Floats:
-    """A·H·Aᵀ, where H is the Hessian in η of the loss's envelope, and A is ``matrix``."""
+def smooth_hessian(
+    loss: Loss, rows: Rows, eta: Floats, curvature: Floats, matrix: Floats
+) -> Floats:
+    """A·H·Aᵀ, where H is the Hessian in η of the loss's kernel, and A is ``matrix``."""
+    if loss.quadratic or not (loss.kernel and loss.kernel.joint):
+        return _weighted_products(matrix, curvature)
+    term, call = rows.loss, Call(rows.loss.address, rows.loss.parameters)
+    return _by_differences(
+        lambda etas: call.evaluate(term.y, etas, term.weights, len(etas))[1], eta, rows, matrix
+    )
+
+
+def envelope_hessian(loss: Loss, rows: Rows, part: LossEnvelope, matrix: Floats) -> Floats:
+    """The same for a loss whose corners are replaced by their envelope."""
     term, step = rows.loss, part.step[0]
     if term.proximal and loss.averages_ties:
         return _within_ties(part.nearest, term.weights, matrix) / step
-    joint = loss.kernel is not None and loss.kernel.joint
-    curvature = np.maximum(part.curvature, 0.0) * (not joint)
-    if term.over + term.under:
+    if term.proximal:
+        call, errors = Call(term.address, term.parameters), part.eta - term.y + step * part.duals
+        return _by_differences(
+            lambda many: np.array([call.map(each, step, term.weights)[1] for each in many]),
+            errors, rows, matrix,
+        )  # fmt: skip
+    hessian = smooth_hessian(loss, rows, part.eta, part.curvature, matrix)
+    if not rows.smooth:
         on_kink = (-term.under < part.next_duals) & (part.next_duals < term.over)
-        curvature += on_kink * term.weights / step
-    curved = np.flatnonzero(curvature)
-    root = matrix[:, curved] * np.sqrt(curvature[curved])
-    return root @ root.T + (_by_differences(rows, part, matrix) if joint else 0.0)
+        hessian += _weighted_products(matrix, on_kink * term.weights / step)
+    return hessian
+
+
+def cholesky(hessian: Floats, damping: Floats) -> Floats:
+    """The lower factor, with as many times ``damping`` added to the diagonal as it takes."""
+    for power in range(30):
+        factor, failed = dpotrf(hessian.T, lower=True)
+        if not failed:
+            break
+        hessian[np.diag_indices(len(hessian))] += damping * 10.0**power
+    return factor
+
+
+def _weighted_products(matrix: Floats, weights: Floats) -> Floats:
+    used = weights > 0
+    root = (matrix if used.all() else matrix[:, used]) * np.sqrt(weights[used])
+    return root @ root.T
 
 
 def _within_ties(errors: Floats, weights: Floats, matrix: Floats) -> Floats:
@@ -50,54 +88,128 @@ def _within_ties(errors: Floats, weights: Floats, matrix: Floats) -> Floats:
     first = np.diff(errors[order], prepend=-np.inf) != 0
     starts, block, weights = np.flatnonzero(first), matrix[:, order], weights[order]
     means = np.add.reduceat(block * weights, starts, axis=1) / np.add.reduceat(weights, starts)
-    root = (block - means[:, np.cumsum(first) - 1]) * np.sqrt(weights)
-    return root @ root.T
+    return _weighted_products(block - means[:, np.cumsum(first) - 1], weights)
 
 
-def _by_differences(rows: Rows, part: LossEnvelope, matrix: Floats) -> Floats:
-    term, call = rows.loss, Call(rows.loss.address, rows.loss.parameters)
-    steps = 0.1 * DIFFERENCE * rows.eta_scale / np.abs(matrix).max(axis=1, initial=1e-300)
-    steps[~matrix.any(axis=1)] = 1.0
-    etas = part.eta + np.vstack([steps[:, None] * matrix, 0 * part.eta])
-    if term.proximal:
-        etas += part.step[0] * part.duals - term.y
-        scores = np.array([call.map(errors, part.step[0], term.weights)[1] for errors in etas])
-    else:
-        scores = call.evaluate(term.y, etas, term.weights, len(etas))[1]
+def _by_differences(
+    scores_at: Callable[[Floats], Floats], eta: Floats, rows: Rows, matrix: Floats
+) -> Floats:
+    largest = np.abs(matrix).max(axis=1, initial=0.0)
+    steps = DIFFERENCE * rows.eta_scale / np.where(largest > 0, largest, 1.0)
+    scores = scores_at(eta + np.vstack([steps[:, None] * matrix, 0 * eta]))
     hessian = matrix @ (scores[:-1] - scores[-1]).T / steps
     return (hessian + hessian.T) / 2
 
 
-def add_penalty_hessian(
-    penalty: Penalty, blocks: Blocks, part: PenaltyEnvelope, hessian: Floats
-) -> None:
-    """Add (I − J)/t. A coordinate that the map sets to zero, or to a bound, has no part in J."""
-    working, nearest = part.working, part.nearest
-    owner, penalised = blocks.owner[working], blocks.factor[blocks.owner[working]] * part.level > 0
-    held = (nearest == blocks.lower[working]) | (nearest == blocks.upper[working])
-    held |= penalised & (nearest == 0) & (part.subgradient != 0)
-    hessian[np.diag_indices(len(held))] += (held | penalised) / part.steps
-    free = np.flatnonzero(penalised & ~held)
-    if penalty.averages_ties:
-        free = free[np.lexsort((np.abs(nearest[free]), owner[free]))]
-    new = np.diff(owner[free], prepend=-1) != 0
-    if penalty.averages_ties:
-        new |= np.diff(np.abs(nearest[free]), prepend=-1.0) != 0
-    starts, run = np.flatnonzero(new), np.cumsum(new) - 1
-    sizes, place = np.diff(starts, append=len(free))[run], np.arange(len(free)) - starts[run]
-    # Every pair of coordinates within a run, by their positions in ``free``.
-    one = np.repeat(np.arange(len(free)), sizes)
-    other = starts[run][one] + np.arange(len(one)) - (np.cumsum(sizes) - sizes)[one]
-    if penalty.averages_ties:
-        jacobian = np.sign(nearest[free[one]] * nearest[free[other]]) / sizes[one]
-    else:  # blocks are independent, so one difference serves a coordinate of each
-        centre = part.coef + part.steps * part.multipliers
-        norms = np.sqrt(np.bincount(run, centre[free] ** 2))[run]
-        steps = np.copysign(DIFFERENCE * np.where(norms > 0, norms, 1e-100), nearest[free])
-        moved = np.tile(centre, (1 + sizes.max(initial=0), 1))
-        moved[place, free] += steps
-        shrink_rows(blocks, working, moved, part.level, part.steps)
-        changes = moved[:-1] - moved[-1]
-        jacobian = changes[place[one], free[other]] / steps[one] / 2
-        jacobian += changes[place[other], free[one]] / steps[other] / 2
-    hessian[free[one], free[other]] -= jacobian / part.steps[free[one]]
+@dataclass(frozen=True)
+class Linearised:
+    """The penalty's proximal map near ``centre``, by position in the working set."""
+
+    blocks: Blocks
+    working: Indices
+    centre: Floats
+    level: float
+    steps: Floats
+    nearest: Floats
+    #: Whether the map averages ties. Each tie is then one unknown, and else each free coordinate.
+    tied: bool
+    #: The coordinates that the map does not hold at zero or at a bound, in runs that move together.
+    free: Indices
+    starts: Indices
+
+    @classmethod
+    def at(
+        cls,
+        penalty: Penalty,
+        blocks: Blocks,
+        working: Indices,
+        centre: Floats,
+        level: float,
+        steps: Floats,
+    ) -> Linearised:
+        """The map with these steps at the λ ``level``."""
+        nearest, owner = centre.copy(), blocks.owner[working]
+        shrink_rows(blocks, working, nearest[None], level, steps)
+        held = (nearest == blocks.lower[working]) | (nearest == blocks.upper[working])
+        free = np.flatnonzero(~held & ((nearest != 0) | (centre == 0)))
+        tied = penalty.averages_ties and level > 0
+        sizes = np.abs(nearest) * tied
+        free = free[np.lexsort((sizes[free], owner[free]))] if tied else free
+        new = np.ones(len(free), bool)
+        new[1:] = (owner[free[1:]] != owner[free[:-1]]) | (sizes[free[1:]] != sizes[free[:-1]])
+        return cls(blocks, working, centre, level, steps, nearest, tied, free, np.flatnonzero(new))
+
+    @cached_property
+    def _lengths(self) -> Indices:
+        return np.diff(np.append(self.starts, len(self.free)))
+
+    @cached_property
+    def _signs(self) -> Floats:
+        return np.copysign(1.0, self.nearest[self.free])
+
+    @cached_property
+    def _basis(self) -> Floats:
+        """Each free coordinate's entry in the unit vector of its tie."""
+        return self._signs / np.sqrt(np.repeat(self._lengths, self._lengths))
+
+    @property
+    def pattern(self) -> bytes:
+        """What tells one arrangement of zeros, signs and ties from another."""
+        return b"".join(each.tobytes() for each in (self.free, self.starts, self._signs))
+
+    @property
+    def unknowns(self) -> Indices:
+        """A coordinate of each unknown."""
+        return self.free[self.starts] if self.tied else self.free
+
+    @property
+    def held(self) -> Mask:
+        """The coordinates that are not free."""
+        return np.bincount(self.free, minlength=len(self.working)) == 0
+
+    def constraints(self) -> tuple[Floats, Indices]:
+        """The ``scale`` and ``below`` of ``constrained_step``, if each run is one unknown."""
+        blocks = self.blocks
+        owner = blocks.owner[self.working[self.free[self.starts]]]
+        cornered = self.tied or (blocks.radial and blocks.entry > 0)
+        below = np.where(cornered & (self.level * blocks.factor[owner] > 0), ZERO, NOTHING)
+        above = np.flatnonzero(owner[1:] == owner[:-1])
+        below[above + 1] = above
+        return self._lengths**-0.5 if self.tied else self._signs, below
+
+    def reduce(self, values: Floats) -> Floats:
+        """A vector's components along the unknowns, or those of each column of a matrix."""
+        if not (self.tied and len(self.free)):
+            return values[self.free]
+        if values.ndim == 1:
+            return np.add.reduceat(values[self.free] * self._basis, self.starts)
+        ends = np.append(self.starts, len(self.free))
+        return (
+            sparse.csr_array((self._basis, self.free, ends), (len(ends) - 1, len(values))) @ values
+        )
+
+    def expand(self, components: Floats) -> Floats:
+        """The vector that has these components."""
+        values = np.zeros(len(self.working))
+        values[self.free] = (
+            np.repeat(components, self._lengths) * self._basis if self.tied else components
+        )
+        return values
+
+    def jacobian(self) -> tuple[Indices, Indices, Floats]:
+        """The rows and columns, as positions in ``free``, and the entries of J."""
+        free, run = self.free, np.repeat(np.arange(len(self.starts)), self._lengths)
+        sizes, place = self._lengths[run], np.arange(len(free)) - self.starts[run]
+        one = np.repeat(np.arange(len(free)), sizes)
+        other = self.starts[run][one] + np.arange(len(one)) - (np.cumsum(sizes) - sizes)[one]
+        if self.tied:
+            return one, other, self._basis[one] * self._basis[other]
+        # Blocks are independent, so one difference serves a coordinate of each.
+        norms = np.sqrt(np.bincount(run, self.centre[free] ** 2))[run]
+        moved = np.tile(self.centre, (sizes.max(initial=0), 1))
+        moved[place, free] += 10 * DIFFERENCE * np.where(norms > 0, norms, 1e-100) * self._signs
+        steps = moved[place, free] - self.centre[free]
+        shrink_rows(self.blocks, self.working, moved, self.level, self.steps)
+        moved -= self.nearest
+        quotients = moved[place[one], free[other]] / steps[one]
+        return one, other, (quotients + moved[place[other], free[one]] / steps[other]) / 2

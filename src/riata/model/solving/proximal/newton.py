@@ -1,7 +1,8 @@
-"""The proximal method of multipliers, with semismooth Newton steps (Li, Sun and Toh 2018).
+"""Semismooth Newton steps for a smooth loss, where descent is slow.
 
-It takes over where descent is slow, and solves the losses with corners. Each round minimises the
-augmented Lagrangian on the working set, and then moves the multipliers.
+The solution is the fixed point of x ↦ prox(x − t·∇loss(x)). With J the Jacobian of the map and H
+the Hessian of the loss, Newton's step d solves (I − J + J·t·H)·d = prox(x − t·∇loss(x)) − x. Once
+descent has found which coordinates are zero and which are tied, one step is nearly exact.
 """
 
 from __future__ import annotations
@@ -9,144 +10,92 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy import sparse
+from scipy.linalg.lapack import dgetrf, dgetrs, dpotri
 
 from riata.arrays import Floats
+from riata.compiled.kernels import Call
+from riata.engine.proximal.active_set import constrained_step
 from riata.engine.proximal.blocks import Blocks
-from riata.engine.proximal.lagrangian import LossEnvelope, PenaltyEnvelope, line_search
-from riata.engine.proximal.state import ROUNDING, Iterate
-from riata.model.solving.proximal.hessians import add_penalty_hessian, loss_hessian
+from riata.engine.proximal.state import Iterate
+from riata.model.solving.proximal.hessians import Linearised, cholesky, smooth_hessian
 from riata.model.solving.proximal.rows import Rows
-from riata.support.parallel import stop_if_cancelled
 
 if TYPE_CHECKING:
     from riata.model.problem import Problem
 
-#: The range of the envelopes' steps, times the usual curvature. Shorter steps move the multipliers
-#: faster, but make each round harder and magnify rounding.
-LONGEST, SHORTEST = 1e-2, 1e-6
-MOST_ROUNDS, MOST_STEPS = 300, 200
+#: Added to the diagonal, since the columns in use may be collinear.
+DAMPING = 1e-9
+#: A factorisation is kept while each step leaves at most this share of the last one's residual.
+CONTRACTION = 0.2
 
 
 class Newton:
-    """One λ's problem on the working set. ``matrix`` has each coordinate's effect on η as a row."""
+    """The steps at one λ on one working set. ``matrix`` has each coordinate's effect on η."""
 
     def __init__(
-        self,
-        problem: Problem,
-        rows: Rows,
-        blocks: Blocks,
-        point: Iterate,
-        matrix: Floats,
-        duals: Floats,
-        level: float,
+        self, problem: Problem, rows: Rows, blocks: Blocks, point: Iterate, matrix: Floats
     ) -> None:
         self.problem, self.rows, self.blocks, self.point = problem, rows, blocks, point
-        self.matrix, working = matrix, point.working[: point.tally["count"]]
-        self.spread, owner = blocks.spread[working], blocks.owner[working]
-        _, place, counts = np.unique(owner, return_inverse=True, return_counts=True)
-        #: The usual curvature in each coordinate's block.
-        self.stiffness = rows.curvature * (np.bincount(place, self.spread**2) / counts)[place]
-        coef, by_row = point.coef[working], np.zeros((6, len(point.eta)))
-        self.loss = LossEnvelope(by_row[0], duals, np.ones(1), *by_row[1:])
-        self.penalty = PenaltyEnvelope(working, level, coef, *np.zeros((6, len(working))))
-        penalised = blocks.factor[owner] > 0
-        self.penalty.multipliers[:] = -point.gradient[working] * penalised
-        self.factor: Floats | None = None
-        self.fixed_hessian: Floats | None = None
+        self.matrix, self.working = matrix, point.working[: point.tally["count"]].copy()
+        lipschitz = point.lipschitz[blocks.owner[self.working]]
+        usual = rows.curvature * np.mean(blocks.spread[self.working] ** 2)
+        self.steps = 1 / np.where(lipschitz > 0, lipschitz, usual)
+        self._pattern, self._residual = b"", np.inf
+        self._inverse: Floats | None = None
 
-    def solve(self) -> bool:
-        """Leave the solution, its score and its gradient in the point. False if it stalls."""
-        loss, penalty, tolerance = self.loss, self.penalty, float(self.point.tally["tolerance"])
-        step, last = LONGEST / (10 if self.rows.smooth else 1), np.inf
-        for _ in range(MOST_ROUNDS):
-            stop_if_cancelled()
-            loss.step[0], penalty.steps[:] = step / self.rows.curvature, step / self.stiffness
-            penalty.anchor[:] = penalty.coef
-            penalty.damping[:] = step * self.rows.curvature * self.spread**2
-            self._minimise(tolerance / 4)
-            gap, violation = self._errors()
-            loss.duals[:], penalty.multipliers[:] = loss.next_duals, penalty.subgradient
-            error = max(gap, violation)
-            if error <= tolerance:
-                self._write_back()
-                return True
-            if not np.isfinite(error):
-                break
-            if error > 0.01 * last and step > SHORTEST:
-                step, self.factor = step / 10, None
-            last = error
-        self.point.eta[:] = loss.eta
-        return False
+    def target(self, level: float) -> Floats:
+        """The working coefficients after a full step."""
+        point, matrix, steps = self.point, self.matrix, self.steps
+        coef, gradient = point.coef[self.working], matrix @ point.score
+        mapped = Linearised.at(
+            self.problem.penalty, self.blocks, self.working, coef - steps * gradient, level, steps
+        )
+        # Zeros and ties are imposed at once. The rest is solved for, one unknown for each tie.
+        rest = mapped.reduce(mapped.nearest - coef)
+        start = mapped.nearest - mapped.expand(rest)
+        if not len(rest):
+            return start
+        eta = point.eta + (start - coef) @ matrix
+        term = self.rows.loss
+        call = Call(term.address, term.parameters)
+        _, (score,), (curvature,) = call.evaluate(term.y, eta[None], term.weights, 1)
+        residual, pattern = np.abs(mapped.nearest - coef).max(), mapped.pattern
+        if pattern != self._pattern or residual > CONTRACTION * self._residual:
+            self._factorise(mapped, eta, curvature)
+        self._pattern, self._residual = pattern, residual
+        change = self._solve(rest, mapped.reduce(matrix @ score - gradient))
+        if self._inverse is None:
+            return start + mapped.expand(change)
+        values, size = mapped.reduce(mapped.nearest), len(rest)
+        scratch = np.zeros(size, np.intp), np.empty((size + 1, size))
+        constrained_step(values, change - rest, self._inverse, *mapped.constraints(), *scratch)
+        target = mapped.expand(values)
+        return target + np.where(mapped.held, mapped.nearest, 0.0)
 
-    def _minimise(self, tolerance: float) -> None:
-        """Newton's method on the Lagrangian, as far as the multipliers' next move warrants."""
-        loss, penalty, last = self.loss, self.penalty, np.inf
-        loss.eta[:] = self.rows.loss.origin + penalty.coef @ self.matrix
-        terms = self.rows.loss, self.blocks, loss, penalty
-        line_search(*terms, 0 * penalty.coef, 0 * loss.eta, 0.0)
-        for _ in range(MOST_STEPS):
-            pull = penalty.damping * (penalty.coef - penalty.anchor)
-            gradient = self.matrix @ loss.score + penalty.subgradient + pull
-            size = self._largest(gradient)
-            move = self._largest(penalty.subgradient - penalty.multipliers) * loss.step[0]
-            wanted = 0.1 * max(self._largest(pull), move * self.rows.curvature)
-            if not size > max(tolerance, wanted, self._noise()):
-                break
-            if self.factor is None or size > 0.1 * last:  # or else the last factor still serves
-                self.factor = self._factorise()
-            direction = -dpotrs(self.factor, gradient, lower=True)[0]
-            length = line_search(*terms, direction, direction @ self.matrix, gradient @ direction)
-            self.factor, last = self.factor if length > 0.5 else None, size
+    def _factorise(self, mapped: Linearised, eta: Floats, curvature: Floats) -> None:
+        """Prepare ``_solve``, which gives d from the right side and a change in the gradient."""
+        columns, steps = mapped.reduce(self.matrix), self.steps[mapped.unknowns]
+        hessian = smooth_hessian(self.problem.loss, self.rows, eta, curvature, columns)
+        diagonal, self._inverse = np.diag_indices(len(steps)), None
+        hessian[diagonal] += DAMPING / steps
+        if len(mapped.starts) < len(steps):
+            one, other, entries = mapped.jacobian()
+            jacobian = sparse.csr_array((entries * steps[other], (one, other)), hessian.shape)
+            system = jacobian @ hessian
+            system[one, other] += (one == other) - entries
+            factors = dgetrf(system.T, overwrite_a=True)[:2]
+            self._solve = lambda rest, drift: dgetrs(*factors, rest - jacobian @ drift, trans=1)[0]
+            return
+        # J is diagonal, so dividing by J·t makes the system symmetric.
+        slopes = 1.0 if mapped.tied else mapped.jacobian()[2]
+        hessian[diagonal] += (1 / slopes - 1) / steps
+        inverse = self._inverse = _inverse(hessian, DAMPING / steps)
+        self._solve = lambda rest, drift: inverse @ (rest / (slopes * steps) - drift)
 
-    def _largest(self, gradient: Floats) -> float:
-        return float(np.abs(gradient / self.spread).max(initial=0.0))
 
-    def _noise(self) -> float:
-        """What rounding η and the coefficients does to the Lagrangian's gradient."""
-        loss, penalty = self.loss, self.penalty
-        stiffness = np.abs(loss.curvature)
-        if not self.rows.smooth:
-            stiffness = stiffness + self.rows.loss.weights / loss.step[0]
-        rows = np.abs(loss.score).sum() + stiffness @ np.abs(loss.eta)
-        return ROUNDING * (rows + self._largest(penalty.coef / penalty.steps)) / 2
-
-    def _factorise(self) -> Floats:
-        hessian = self.fixed_hessian
-        if hessian is None:
-            hessian = loss_hessian(self.problem.loss, self.rows, self.loss, self.matrix)
-            self.fixed_hessian = hessian if self.problem.loss.quadratic else None
-        hessian = hessian.copy()
-        add_penalty_hessian(self.problem.penalty, self.blocks, self.penalty, hessian)
-        damping, diagonal = self.penalty.damping.copy(), np.diag_indices(len(hessian))
-        for _ in range(30):  # more than once only if the problem is not convex
-            hessian[diagonal] += damping
-            factor, failed = dpotrf(hessian.T, lower=True, clean=False)
-            if not failed:
-                break
-            damping *= 10
-        return factor
-
-    def _errors(self) -> tuple[float, float]:
-        """How far the proximal points are from the iterate, and from being stationary.
-
-        Both are in the units of a gradient, less what rounding explains.
-        """
-        loss, penalty, rows = self.loss, self.penalty, self.rows
-        used = np.resize(rows.loss.weights > 0, len(loss.eta))
-        gap = np.abs((penalty.nearest - penalty.coef) @ self.matrix)[used].max()
-        gap = max(gap, np.abs((penalty.nearest - penalty.coef) * self.spread).max(initial=0.0))
-        gap = max(gap, loss.step[0] * np.abs(loss.next_duals - loss.duals).max())
-        gap -= 10 * ROUNDING * np.abs(loss.eta[used]).max()
-        curvature = max(rows.curvature, np.abs(loss.curvature).sum())
-        violation = self._largest(self.matrix @ loss.score + penalty.subgradient)
-        return gap * curvature, violation - 2 * self._noise()
-
-    def _write_back(self) -> None:
-        point, penalty, working = self.point, self.penalty, self.penalty.working
-        # At a degenerate solution, a coefficient that is zero can come out as rounding error.
-        dust = np.abs(penalty.nearest) * self.spread < 1e-12 * self.rows.eta_scale
-        vanishing = not self.rows.smooth and (self.blocks.entry > 0 or not self.blocks.radial)
-        point.coef[working] = np.where(dust & vanishing, 0.0, penalty.nearest)
-        point.eta[:] = self.rows.loss.origin + point.coef[working] @ self.matrix
-        point.score[:], point.gradient[working] = self.loss.score, self.matrix @ self.loss.score
+def _inverse(matrix: Floats, damping: Floats) -> Floats:
+    lower = dpotri(cholesky(matrix, damping), lower=True, overwrite_c=True)[0]
+    inverse = np.ascontiguousarray(lower + lower.T)
+    inverse[np.diag_indices(len(inverse))] /= 2
+    return inverse

@@ -8,6 +8,7 @@ import numpy as np
 
 from riata import stats
 from riata.arrays import Floats
+from riata.compiled.blas import aligned, padded
 from riata.engine.design.columns import NO_SKETCH, DenseColumns
 from riata.engine.proximal.state import RowLoss
 from riata.model.data import by_output
@@ -69,19 +70,39 @@ def _compressed(problem: Problem, rows: Rows) -> Rows:
     """Least squares depends on the rows only through [X y]ᵀV[X y], or its Cholesky factor."""
     from scipy.linalg.lapack import dpstrf
 
-    gram = problem.gram()
-    size = len(gram.target)
-    whole = np.empty((size + 1, size + 1))
-    whole[:-1, :-1], whole[-1] = gram.matrix, np.append(gram.target, gram.mean_square)
-    whole[:-1, -1] = gram.target
+    whole, guess = _products(problem)
     scale = np.sqrt(np.where(whole.diagonal() > 0, whole.diagonal(), 1.0))
     factor, pivots, rank, _ = dpstrf(whole / scale / scale[:, None], lower=True)
-    pool = np.zeros((size + 1, max(rank, 1)))
+    count, size = max(rank, 1), len(whole) - len(guess)
+    pool = aligned(len(whole), padded(count))
+    pool[:] = 0.0
     pool[pivots - 1, :rank] = np.tril(factor)[:, :rank]
-    pool *= scale[:, None] * pool.shape[1] ** 0.5  # the weights are to sum to 1
-    even = np.full(pool.shape[1], 1 / pool.shape[1])
-    return rows._replace(
-        loss=rows.loss._replace(y=pool[-1], weights=even, origin=0 * even),
-        guess=np.array([gram.y_centre]),
-        compressed=DenseColumns(pool[:-1], np.arange(size), *NO_SKETCH, False, float(len(even))),
-    )
+    pool *= scale[:, None] * count**0.5  # the weights are to sum to 1
+    y, even = pool[size:, :count].T, np.full(count, 1 / count)
+    call = problem.loss.bind(y if problem.loss.structured else y[:, 0], even, len(guess))
+    loss = RowLoss(y.flatten(), even, np.zeros(y.size), *call, False, 0.0, 0.0)
+    columns = DenseColumns(pool[:size], np.arange(size), *NO_SKETCH, False, float(count))
+    return rows._replace(loss=loss, guess=guess, compressed=columns)
+
+
+def _products(problem: Problem) -> tuple[Floats, Floats]:
+    """Mean products of the standardised columns, ones and the responses less a centre; and that."""
+    data, design = problem.data, problem.design
+    if not problem.loss.structured:
+        gram = problem.gram()
+        cross, squares = gram.target[None], np.array([[gram.mean_square]])
+        centre = np.array([gram.y_centre])
+    else:
+        blank = design.shared.setdefault("no response", np.zeros(len(data.y)))  # folds share it
+        gram = problem.with_data(y=blank, offset=None).gram()
+        shares = data.weights / data.weights.sum()
+        y = data.y if data.offset is None else data.y - by_output(data.offset, True)
+        centre = shares @ y * data.intercept
+        y = y - centre
+        weighted = y.T * shares
+        cross, squares = np.empty((len(centre), len(gram.target))), weighted @ y
+        for span, block in design.blocks():
+            cross[:, :-1][:, span] = weighted @ (block - design.centre[span, None]).T
+        cross[:, :-1] *= design.inverse_scale
+        cross[:, -1] = weighted.sum(axis=1)
+    return np.block([[gram.matrix, cross.T], [cross, squares]]), centre

@@ -10,11 +10,13 @@ from riata import stats
 from riata.arrays import Floats, Indices
 from riata.engine.design.columns import Columns, DenseColumns
 from riata.engine.proximal.anderson import History
+from riata.engine.proximal.blocks import shrink_rows
 from riata.engine.proximal.state import (
     CHECK,
     NEEDS_COLUMNS,
     NEEDS_NEWTON,
     NEEDS_ROOM,
+    PATIENCE,
     SOLVED,
     STALLED,
     Iterate,
@@ -26,6 +28,7 @@ from riata.model.path import Path
 from riata.model.protocols import Loss
 from riata.model.solving.pairing import check_proximal
 from riata.model.solving.proximal.coordinates import Coordinates
+from riata.model.solving.proximal.multipliers import Multipliers
 from riata.model.solving.proximal.newton import Newton
 from riata.model.solving.proximal.rows import rows_of
 from riata.model.solving.proximal.threshold import entry_levels
@@ -39,6 +42,8 @@ if TYPE_CHECKING:
 TOLERANCE = 1e-10
 #: The most coordinates, and cells of their dense columns, for Newton's method.
 MOST_NEWTON, MOST_NEWTON_CELLS = 5000, 2 * 10**8
+#: After so many Newton steps at one λ, the method of multipliers takes over.
+MOST_PROPOSALS = 100
 
 
 class ProximalSolver:
@@ -67,7 +72,9 @@ class ProximalSolver:
         tally["most_newton"] = min(MOST_NEWTON, MOST_NEWTON_CELLS // length)
         tally["last_lambda"] = tally["earlier_lambda"] = np.inf
         tally["tolerance"] = max(problem.tolerance or 0.0, TOLERANCE) * rows.score_scale
-        tally["least_curvature"], tally["patience"] = 1e-4 * rows.curvature, 1.0
+        tally["least_curvature"], tally["patience"] = 1e-4 * rows.curvature, PATIENCE
+        self._steps: Newton | None = None
+        self._at_null = False
         self._started = coef is not None
         if coef is not None:
             start = self._frame.of_model(
@@ -124,6 +131,8 @@ class ProximalSolver:
         An infinite λ gives the null model.
         """
         lambdas = np.array(lambdas, float, ndmin=1)
+        if max_size is None and len(lambdas) > 1 and lambdas[0] == np.inf:
+            return Path.join([self.solve(lambdas[:1]), self.solve(lambdas[1:])])
         if len(lambdas) > 1 and (max_size is not None or np.isinf(lambdas).any()):
             paths = []
             for level in lambdas:
@@ -162,6 +171,8 @@ class ProximalSolver:
                 self._columns, self._rows.loss, blocks, point, self._history, self._bounds,
                 lambdas, table,
             )  # fmt: skip
+        if len(lambdas) and lambdas[-1] == np.inf:
+            self._at_null = not self._rows.smooth
         return table
 
     def _fetch_columns(self) -> None:
@@ -181,13 +192,33 @@ class ProximalSolver:
                 f"and lambda = {level:.6g} needs {tally['count']:,}. Use larger lambdas, fewer "
                 "columns or a smooth loss such as huber."
             )
-        matrix = self._matrix(point.working[: tally["count"]])
-        terms = self._rows, self._blocks, point, matrix, self._duals
+        working, level = point.working[: tally["count"]], level if level < np.inf else 0.0
+        terms = problem, self._rows, self._blocks, point
         with np.errstate(all="ignore"):  # an overflow shows as a stall
-            solved = Newton(problem, *terms, level if level < np.inf else 0.0).solve()
-        tally["stage"], tally["moved"], tally["patience"] = CHECK, True, 0.125
+            if self._rows.smooth and tally["proposals"] < MOST_PROPOSALS:
+                steps = self._steps
+                if not (steps and tally["proposals"] and np.array_equal(steps.working, working)):
+                    steps = self._steps = Newton(*terms, self._matrix(working))
+                bounds = self._blocks.lower[working], self._blocks.upper[working]
+                point.proposal[: len(working)] = np.clip(steps.target(level), *bounds)
+                tally["proposed"], tally["work"] = True, 0.0
+                tally["proposals"] += 1
+                return True
+            matrix = self._matrix(working)
+            self._at_null = self._at_null and self._stays_null(matrix, level)
+            solved = self._at_null or Multipliers(*terms, matrix, self._duals, level).solve()
+        tally["stage"], tally["moved"] = CHECK, True
         tally["loss"] = np.nan  # it is computed when the path is read
         return solved
+
+    def _stays_null(self, matrix: Floats, level: float) -> bool:
+        """Whether the null model is still optimal. At λ_max, a corner makes others optimal too."""
+        point, blocks = self._point, self._blocks
+        working = point.working[: point.tally["count"]]
+        point.gradient[working] = matrix @ point.score
+        moved = -point.gradient[None, working]
+        shrink_rows(blocks, working, moved, level * (1 + 1e-8), np.ones(len(working)))
+        return not moved[0, blocks.factor[blocks.owner[working]] > 0].any()
 
     def _matrix(self, coordinates: Indices) -> Floats:
         """What each of some coordinates adds to η, as the rows of a dense matrix."""
