@@ -31,7 +31,7 @@ def run_package(own_registry, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("kind", ["loss", "penalty", "weighting", "selector"])
+@pytest.mark.parametrize("kind", ["loss", "penalty", "weighting", "selector", "inference"])
 def test_generated_package_works(kind, tmp_path, run_package):
     folder = tmp_path / f"riata-my-{kind}"
     assert main(["plugin", "new", str(folder), "--kind", kind]) == 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from riata.errors import InputError, PluginError, RiataError
-from riata.kit import behaviour, formulas, solutions
+from riata.kit import behaviour, formulas, inference, solutions
 from riata.kit.trial import Inapplicable, Trial
 from riata.model.protocols import Component
 from riata.registry import discovery as registry
@@ -67,6 +67,8 @@ def findings(component: str | Component | type[Component]) -> Iterator[Finding]:
     """The result of each check, up to a failure that the later ones would only repeat."""
     trial = Trial.of(_component(component))
     checks = {"runs": behaviour.runs} | _OF_KIND.get(trial.component.kind, {}) | _OF_EVERY_KIND
+    if trial.component.kind == "inference":
+        checks = inference.CHECKS
     for name, run in checks.items():
         try:
             run(trial)

@@ -31,6 +31,7 @@ def write_package(folder: FileName, kind: str) -> tuple[str, Path]:
         "name": name,
         "title": title,
         "kind": kind,
+        "option": "infer --inference" if kind == "inference" else kind,
         "distribution": f"riata-{name.replace('_', '-')}",
         "version": __version__,
     }
@@ -38,7 +39,7 @@ def write_package(folder: FileName, kind: str) -> tuple[str, Path]:
         source: f"{kind}.py",
         "pyproject.toml": "pyproject.toml",
         "README.md": "README.md",
-        f"tests/test_{name}.py": "test.py",
+        f"tests/test_{name}.py": "test_inference.py" if kind == "inference" else "test.py",
     }
     (folder / "tests").mkdir(parents=True)
     for target, template in templates.items():

@@ -55,6 +55,7 @@ class Trial:
     def __init__(self, component: Component, loss: str | Loss = "squared") -> None:
         self.component: Any = component
         parts: dict[str, Any] = {"loss": loss, "selector": _EndOfPath(), component.kind: component}
+        parts.pop("inference", None)  # it comes after a method, and is no part of one
         self.method = component if isinstance(component, Method) else Method(**parts)
 
     @classmethod
