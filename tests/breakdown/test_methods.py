@@ -10,9 +10,10 @@ from sklearn.linear_model import Lasso
 import riata
 from riata.study.scenario import Scenario
 from riata_plugins.methods.high_breakdown import METHODS
-from riata_plugins.subsets.exchange import best_subset, price_list
+from riata_plugins.subsets.least_squares import best_subset
+from riata_plugins.subsets.prices import price_list
 
-NAMES = ["default", "robust_subset", *(method.name for method in METHODS)]
+NAMES = ["default", "mm_subset", "robust_subset", *(method.name for method in METHODS)]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -30,7 +31,7 @@ def test_an_exact_line_with_one_wild_point_gives_the_line(name):
     y[5] = 1000
     fit = riata.fit(x, y, name)
     assert 5 in fit.outliers
-    if name in ("default", "robust_subset"):
+    if name in ("default", "mm_subset", "robust_subset"):
         assert (fit.intercept, fit.values[0], list(fit.outliers)) == (
             pytest.approx(1), pytest.approx(2), [5],
         )  # fmt: skip
@@ -74,9 +75,9 @@ def test_the_subset_search_matches_enumeration(seed):
     assert tuple(np.flatnonzero(best_subset(problem).coef)) == best
 
 
-def test_the_default_solves_the_bisquare_equations_on_its_columns():
+def test_mm_subset_solves_the_bisquare_equations_on_its_columns():
     data = Scenario(response_outliers=0.2).draw(0)
-    fit = riata.fit(data.X, data.y)
+    fit = riata.fit(data.X, data.y, "mm_subset")
     r = data.y - fit.predict(data.X)
     psi = r * np.maximum(1 - (r / 4.685 / fit.estimate.scale) ** 2, 0) ** 2
     assert np.allclose(np.append(psi @ data.X[:, fit.selected], psi.sum()), 0, atol=1e-7)

@@ -18,6 +18,7 @@ from riata_plugins.screening.remote import remote_rows
 from riata_plugins.screening.tails import joined_to_centre
 from riata_plugins.subsets.starts import central_rows
 
+PILOT = "robust_subset"
 WRONG_Y = "y is far from what the other rows predict"
 BAD_LEVERAGE = "far out in X, with a y that does not follow the other rows"
 
@@ -27,8 +28,8 @@ class GrossErrors(NamedTuple):
 
     aside: Mask
     reasons: dict[str, Mask]
-    #: The rows that the robust start rejected, most of which came back.
-    suspects: Mask
+    #: The high-breakdown fit that named the suspects, if it describes all the rows.
+    pilot: riata.Estimate | None = None
 
 
 def gross_errors(
@@ -47,20 +48,22 @@ def gross_errors(
     if loss is None:
         loss = riata.loss("binomial" if np.isin(data.y, (0, 1)).all() else "squared")
     if counts.sum() < FEWEST_ROWS:
-        nothing = np.zeros(len(counts), bool)
-        return GrossErrors(nothing, {}, nothing)
-    remote = remote_rows(data, counts)
+        return GrossErrors(np.zeros(len(counts), bool), {})
+    remote, pilot = remote_rows(data, counts), None
     if loss.family == "binomial":
         suspects = remote | _unusual_in_x(data, context, loss)
         aside = far = mislabelled(data, loss, counts, suspects, remote)
     else:
         heaped = heaped_rows(data.y, counts)
-        if suspects is None:
+        if suspects is None and loss.residual and not heaped.any():
+            pilot = context.pilot(PILOT, data)
+            suspects = np.array(pilot.outliers)
+        elif suspects is None:
             suspects = _suspects(data, context, loss, counts * ~heaped)
         aside, far = misfits(data, loss, counts, suspects & ~heaped, remote), remote
     aside = aside & (counts > 0)
     reasons = {WRONG_Y: aside & ~far, BAD_LEVERAGE: aside & far}
-    return GrossErrors(aside, {why: rows for why, rows in reasons.items() if rows.any()}, suspects)
+    return GrossErrors(aside, {why: rows for why, rows in reasons.items() if rows.any()}, pilot)
 
 
 def _unusual_in_x(data: riata.Data, context: riata.Context, loss: riata.Loss) -> Mask:
@@ -75,6 +78,4 @@ def _suspects(data: riata.Data, context: riata.Context, loss: riata.Loss, counts
         return _unusual_in_x(data, context, loss) | ~joined_to_centre(np.sqrt(rates), data.weights)
     if counts.sum() < FEWEST_ROWS:
         return np.zeros(len(counts), bool)
-    if np.count_nonzero(counts) < np.count_nonzero(data.weights):
-        data = data.replace(weights=counts)
-    return np.array(context.pilot("robust_subset", data).outliers)
+    return np.array(context.pilot(PILOT, data.replace(weights=counts)).outliers)

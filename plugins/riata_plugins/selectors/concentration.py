@@ -14,8 +14,8 @@ from riata import stats
 from riata.arrays import Floats, Indices, Mask
 from riata_plugins.scales.estimators import truncated_variance
 from riata_plugins.scales.floors import least_scale
-from riata_plugins.selectors._criteria import tau
-from riata_plugins.subsets.exchange import Subset, best_subset, least_squares, price_list
+from riata_plugins.subsets.least_squares import Subset, best_subset, least_squares
+from riata_plugins.subsets.prices import price_list
 from riata_plugins.subsets.starts import central_rows, from_mode, joint_start, ordinary
 
 STEPS = 8
@@ -132,7 +132,9 @@ class Search:
         scale = self.scale(errors)
         # Like a t quantile, the cutoff grows as the fit uses up the rows.
         agree = errors <= self.cutoff * scale * (1 + 1.5 * (len(subset.columns) + 2) / self.rows)
-        square = np.average(tau(errors[None], self.judges)[0], weights=self.judges)
+        square = np.average(
+            riata.tuning.CRITERIA["tau"](errors[None], self.judges)[0], weights=self.judges
+        )
         price = price_list(self.problem, int(np.sum(data.factors[subset.columns] > 0)))[-1]
         score = self.judges.sum() * np.log(max(square, self.floor**2)) + PRICES * price
         score += PER_ROW * self.judges @ (errors > self.cutoff * scale)

@@ -1,36 +1,25 @@
 """The best subset, unless the signal is spread over many columns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
-from operator import call
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 import riata
-from riata import stats
+from riata import stats, tuning
 from riata.arrays import Floats
-from riata_plugins.selectors._folds import Fold
-from riata_plugins.selectors._grid import first_minimum
-from riata_plugins.selectors.cross_validation import CrossValidation
-from riata_plugins.subsets.evidence import dense_evidence
-from riata_plugins.subsets.exchange import Subset, best_subset, least_squares
+from riata_plugins.losses.bisquare import Bisquare
+from riata_plugins.subsets.contest import Contest, unpenalised
+from riata_plugins.subsets.heavy_tails import bisquare_is_better
+from riata_plugins.subsets.least_squares import least_squares
 
-LAMBDAS = 30
 #: With fewer rows than this, the two procedures cannot be told apart.
 FEWEST_ROWS = 10
-#: The lasso wins if the evidence, plus this much per standard error of its gain, is enough;
-PER_ERROR, ENOUGH = 4.0, 25.0
-#: or if its gain, less this many standard errors, is still this share of its error.
-SURE, CLEAR_GAIN = 2.5, 0.05
-#: A rejected row is taken back if the lasso fits it to within this many of its usual errors.
-REACH = 5.0
-#: The lasso gives up this share of its cross-validated error for a smaller model.
-LEEWAY = 0.03
 DENSE_NOTE = (
-    "The signal seems spread over many weak or correlated columns, so the lasso was kept in place "
-    "of the best subset. Some of the selected columns are likely to be noise."
+    "The lasso predicts better here than any small subset, so the signal seems spread over many "
+    "weak or correlated columns. Some of the selected columns are likely to be noise."
+)
+TAILS_NOTE = (
+    "The errors have heavy tails, so the slopes are a bisquare fit's, which is more precise."
 )
 
 
@@ -38,10 +27,13 @@ class SubsetOrLasso(riata.Selector):
     """The best subset of columns, unpenalised; or the lasso, where the signal is spread out.
 
     A few strong signals are best found by subset selection, and many weak ones are best kept by
-    shrinkage. Both procedures are cross-validated on the same folds, by least squares on the rows
-    that the loss's pilot does not reject. In small samples that alone is too noisy to decide, so
-    the marginal likelihood of a dense model counts too. The winner is then fitted to all rows
-    under the method's own loss. ``model`` may also insist on "subset" or "lasso".
+    shrinkage. Both are cross-validated on the same folds. The lasso wins if that, together with the
+    marginal likelihood of a dense model, rejects the subset at the 5% level. ``model`` may also
+    insist on "subset" or "lasso".
+
+    Under a robust loss they are compared by least squares on the rows that its pilot keeps, and the
+    winner is refitted under that loss. A screened loss gets the same, under the bisquare, if its
+    errors have heavy tails that do not depend on X.
     """
 
     name = "subset_or_lasso"
@@ -53,112 +45,100 @@ class SubsetOrLasso(riata.Selector):
         self.require(self.model in (None, "subset", "lasso"), "model", "None, 'subset' or 'lasso'")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
-        problem, start = problems[0], problems[0].start
-        if len(problems) > 1 or not problem.loss.residual:
+        problem, pilot = problems[0], problems[0].start
+        insisted = self.insisted(problems)
+        weights, loss = problem.data.weights, problem.loss
+        counts = weights * (stats.effective_rows(weights) / weights.sum())
+        plain = problem.with_data(weights=counts).replace(start=None)
+        folds = tuning.make_folds(plain, self.folds, context.rng)
+        own_loss = loss.residual and not loss.quadratic
+        if own_loss:
+            contest = on_kept_rows(plain, pilot, folds, context)
+        else:
+            contest = Contest.of(plain, folds, context)
+            if pilot and loss.quadratic and bisquare_is_better(plain, pilot, contest.lasso_eta):
+                contest = on_kept_rows(plain, pilot, folds, context)
+                loss = Bisquare(scale=pilot.scale)
+        enough = contest.problem.data.weights.sum() >= FEWEST_ROWS
+        dense = insisted == "lasso" or (not insisted and enough and contest.lasso_wins())
+        estimate = contest.lasso if dense else contest.subset
+        eta, notes = contest.lasso_eta if dense else contest.subset_eta, [*problem.notes]
+        if dense and not insisted and np.count_nonzero(estimate.coef[contest.subset.coef == 0]):
+            notes.append(DENSE_NOTE)
+        if contest.problem is not plain:
+            estimate = refit(problem.replace(loss=loss), estimate, dense)
+        if loss is not problem.loss:
+            shift = np.average(estimate.residuals(), weights=counts) * problem.data.intercept
+            estimate, eta = estimate.replace(intercept=estimate.intercept + shift), eta + shift
+            notes.append(TAILS_NOTE)
+        level = {"lambda": estimate.tuning["lambda"]} if dense else {}
+        return riata.Estimate(
+            intercept=estimate.intercept,
+            coef=estimate.coef,
+            problem=problem.replace(loss=loss),
+            tuning=problem.tuning | {"model": "lasso" if dense else "subset"} | level,
+            scale=pilot.scale if pilot and own_loss else residual_scale(estimate, counts),
+            held_out=None if own_loss else contest.held_out(eta, counts),
+            curve=estimate.curve,
+            notes=tuple(notes),
+        )
+
+    def insisted(self, problems: Sequence[riata.Problem]) -> str | None:
+        """The model that must be used, if any. Raises ``InputError`` if neither can be."""
+        problem, factors = problems[0], problems[0].data.factors
+        known = problem.loss.residual or problem.loss.name in ("binomial", "poisson")
+        if len(problems) > 1 or not known or problem.proximal:
             raise riata.InputError(
-                f"The selector {self.name} needs a loss of the residuals, and one value of each "
-                "parameter. Use the selector cv."
+                f"The selector {self.name} needs a loss of each row's residual, or the binomial or "
+                "poisson loss, and one value of each parameter. Use the selector cv."
             )
         if problem.penalty.name != "lasso":
             raise riata.InputError(
                 f"The selector {self.name} has no use for the penalty {problem.penalty.name}. "
                 "Give a selector too, such as cv."
             )
-        weights, factors = problem.data.weights, problem.data.factors
         # A subset has one price for every column, so only the lasso can honour unequal factors.
         unequal = len(np.unique(factors[(factors > 0) & (factors < np.inf)])) > 1
         if unequal and self.model == "subset":
             raise riata.InputError("With model='subset', penalty_factor must be 0, 1 or infinite.")
-        counts = weights * (stats.effective_rows(weights) / weights.sum())
-        rejected = start.outliers if start and start.outliers is not None else weights == 0
-        plain = least_squares(problem, counts * ~rejected)
-        subset = best_subset(plain)
-        insisted = self.model == "lasso" or unequal
-        if insisted or (self.model is None and self.is_dense(plain, subset, context)):
-            lasso = sparsest(self.tuned_lasso(problem, plain, counts, context))
-            estimate = refit_lasso(problem, lasso).replace(notes=() if insisted else (DENSE_NOTE,))
-        else:
-            estimate = refit_subset(problem, subset)
-        return estimate.replace(scale=start.scale if start else None, path=None)
-
-    def is_dense(self, plain: riata.Problem, subset: Subset, context: riata.Context) -> bool:
-        """Whether the lasso is to be preferred."""
-        data, rows = plain.data, plain.data.weights.sum()
-        if rows < FEWEST_ROWS or np.count_nonzero(data.weights) < 3:
-            return False
-        lambdas = plain.grid(LAMBDAS, grid_ratio(plain))
-        errors = np.zeros((len(lambdas) + 1, len(data.y)))
-
-        def fill(fold: Fold) -> None:
-            training, held = plain.with_data(weights=fold.training_weights), fold.held_out
-            path = training.path(lambdas)
-            rival = best_subset(training, path)
-            errors[:-1, held] = path.fitted(data, held) - data.y[held]
-            errors[-1, held] = (data.linear_predictor(rival.intercept, rival.coef) - data.y)[held]
-
-        (folds,) = CrossValidation(folds=self.folds).partitions(plain, context.rng)
-        tasks: list[Callable[[], Any]] = [partial(dense_evidence, plain, subset)]
-        tasks += [partial(fill, fold) for fold in folds]
-        evidence, *_ = context.map(call, tasks, "Cross-validation", np.prod(data.X.shape) / 20)
-        shares, costs = data.weights / rows, errors**2
-        score = costs @ shares
-        best = first_minimum(score[:-1])
-        gain = score[-1] - score[best]
-        noise = np.sqrt(shares @ (costs[-1] - costs[best] - gain) ** 2 / rows)
-        if noise <= 1e-10 * score[0] or score[0] <= 1e-26 * shares @ data.y**2:
-            return False  # both are exact, or both select nothing
-        if gain - SURE * noise > CLEAR_GAIN * score[best]:
-            return True
-        return bool(evidence + PER_ERROR * gain / noise > ENOUGH)
-
-    def tuned_lasso(
-        self, problem: riata.Problem, plain: riata.Problem, counts: Floats, context: riata.Context
-    ) -> riata.Estimate:
-        """The cross-validated lasso, with the rows that only a sparse pilot could not fit."""
-        validation = CrossValidation(folds=self.folds, count=LAMBDAS, ratio=grid_ratio(plain))
-        lasso = validation.select([plain], context)
-        assert lasso.curve is not None
-        near = np.abs(lasso.residuals()) <= REACH * np.sqrt(2 * lasso.curve.score.min())
-        weights = np.where(near, counts, plain.data.weights)
-        if np.array_equal(weights, plain.data.weights):
-            return lasso
-        return validation.select([least_squares(problem, weights)], context)
+        return "lasso" if unequal else self.model
 
 
-def grid_ratio(plain: riata.Problem) -> float:
-    return 1e-3 if plain.data.weights.sum() > len(plain.scales) else 2e-2
+def on_kept_rows(
+    problem: riata.Problem,
+    pilot: riata.Estimate | None,
+    folds: tuning.Folds,
+    context: riata.Context,
+) -> Contest:
+    """The contest by least squares, trained on the rows that the pilot does not reject."""
+    kept = problem.data.weights > 0
+    if pilot and pilot.outliers is not None and (folds.weights @ ~pilot.outliers).all():
+        kept &= ~pilot.outliers
+    plain = least_squares(problem, problem.data.weights * kept)
+    return Contest.of(plain, tuning.Folds(folds.weights * kept, folds.held_out), context)
 
 
-def sparsest(lasso: riata.Estimate) -> riata.Estimate:
-    """The model at the largest λ that predicts nearly as well as the best."""
-    assert lasso.curve is not None
-    assert lasso.path is not None
-    chosen = int(np.argmax(lasso.curve.score <= (1 + LEEWAY) * lasso.curve.score.min()))
-    return lasso.problem.estimate(lasso.path, chosen, curve=replace(lasso.curve, chosen=chosen))
-
-
-def refit_subset(problem: riata.Problem, subset: Subset) -> riata.Estimate:
-    """The method's loss on the subset's columns, with no penalty."""
-    start = riata.Estimate(intercept=subset.intercept, coef=subset.coef, problem=problem)
-    factors = np.full(len(subset.coef), np.inf)
-    factors[subset.columns] = 0.0
-    path = problem.replace(start=start).with_data(factors=factors).solver().solve(np.zeros(1))
-    return problem.estimate(path, 0).replace(tuning=problem.tuning | {"model": "subset"})
-
-
-def refit_lasso(problem: riata.Problem, lasso: riata.Estimate) -> riata.Estimate:
-    """The method's loss and penalty, with as much shrinkage as the cross-validated lasso has."""
-    assert lasso.curve is not None
-    problem = problem.replace(scales=lasso.problem.scales).tuned(model="lasso")
-    weights, residuals = problem.data.weights, lasso.residuals()
+def refit(problem: riata.Problem, fit: riata.Estimate, dense: bool) -> riata.Estimate:
+    """A least-squares subset or lasso under the problem's loss, with as much shrinkage."""
+    problem = problem.replace(start=fit)
+    if not dense:
+        return unpenalised(problem, np.flatnonzero(fit.coef))
+    problem, weights = problem.replace(scales=fit.problem.scales), problem.data.weights
+    residuals = fit.residuals()
     # The loss's mean curvature, by a second difference so that a kink counts too.
     step = (stats.spread(residuals, weights) or 1.0) / 4
     values = problem.loss.value(residuals, np.outer([-step, 0, step], weights >= 0), weights)
     curvature = max((values[0] - 2 * values[1] + values[2]) / step**2, 0.1)
-    path = (
-        problem.replace(start=lasso).solver().solve(np.array([lasso.tuning["lambda"] * curvature]))
-    )
-    return problem.estimate(path, 0, curve=lasso.curve)
+    path = problem.solver().solve(np.array([fit.tuning["lambda"] * curvature]))
+    return problem.estimate(path, 0, curve=fit.curve)
+
+
+def residual_scale(fit: riata.Estimate, counts: Floats) -> float | None:
+    """The root mean square of the residuals, on their degrees of freedom."""
+    if not fit.problem.loss.residual:
+        return None
+    used, left = counts > 0, counts.sum() - np.count_nonzero(fit.coef) - fit.problem.data.intercept
+    return float(np.sqrt(counts[used] @ fit.residuals()[used] ** 2 / max(left, 1.0)))
 
 
 @riata.hookimpl
