@@ -9,28 +9,25 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from riata.arrays import Floats, Mask, product, require_room
+from riata.arrays import Floats
 from riata.errors import InputError
 from riata.model.contexts import as_context
-from riata.model.estimate import Estimate, HeldOut, in_model
+from riata.model.estimate import Estimate, HeldOut
 from riata.model.families import COX
 from riata.model.inference import Inference
 from riata.model.protocols import Loss
 from riata.results.hazard import Hazard
+from riata.results.predictor import Predictor
 from riata.results.record import Record, Training
 from riata.results.summary import Summary
-from riata.support.checks import row_labels
 from riata.support.files import FileName
-from riata.tables.coding import Coding
-from riata.tables.imputation import Imputation
-from riata.tables.offsets import OffsetRule, as_offset
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(eq=False, repr=False)
-class Fit:
+class Fit(Predictor):
     """A sparse model in the units of the data, as ``riata.fit`` and ``riata.load`` return it.
 
     It predicts g⁻¹(intercept + Σⱼ coefⱼ·xⱼ + offset), where g is the link of its ``family``.
@@ -39,18 +36,6 @@ class Fit:
     ``estimate``, ``residuals``, ``plot``, ``infer`` or ``stability``.
     """
 
-    intercept: Any
-    #: The coefficients as a plain array, (columns,) or (columns, outputs).
-    values: Floats
-    coding: Coding
-    #: The loss, if predictions go through its inverse link.
-    link: Loss | None = None
-    has_offset: bool = False
-    #: What gives new rows their offset, unless it was fitted as one number for each row.
-    offset: OffsetRule | None = None
-    imputation: Imputation | None = None
-    #: The baseline hazard of a survival model.
-    hazard: Hazard | None = None
     _training: Training | None = None
 
     @classmethod
@@ -96,11 +81,6 @@ class Fit:
 
         labels = pd.Index(self.coding.columns, tupleize_cols=False)
         return self._labelled(self.values, labels, "coef")
-
-    @property
-    def active(self) -> Mask:
-        """Whether each column is selected."""
-        return in_model(self.values)
 
     @property
     def selected(self) -> list[Hashable]:
@@ -160,49 +140,6 @@ class Fit:
         """How the model was found."""
         return Record.of(self.training)
 
-    def predict(self, X: Any, offset: Any = None) -> Floats:
-        """The predicted mean response of each row: for two classes, the second's probability.
-
-        More classes, or several responses, give a column for each. A survival model gives the
-        hazard relative to the average training row's.
-
-        Args:
-            X: New rows. A frame's columns are matched by name, and only those of the selected
-                terms are needed. Missing cells are filled if the fit had ``missing="impute"``.
-            offset: In any form that ``riata.fit`` takes. It is needed only if the fit was given one
-                number for each row, and otherwise replaces the fit's own.
-
-        Raises:
-            InputError: If a needed column is absent, has a missing cell or has an unknown level.
-
-        Examples:
-            >>> import riata
-            >>> X, y = [[1.0], [2.0], [3.0], [4.0]], [3.0, 5.0, 7.0, 9.0]
-            >>> riata.fit(X, y, selector=riata.selector("fixed", lambda_=0)).predict([[10.0]])
-            array([21.])
-        """
-        eta = self.linear_predictor(X, offset)
-        return eta if self.link is None else self.link.mean(eta)
-
-    def linear_predictor(self, X: Any, offset: Any = None) -> Floats:
-        """The prediction before the inverse link, such as the log odds. See ``predict``."""
-        offset = self.offset if offset is None else offset
-        if self.has_offset and offset is None:
-            raise InputError("The model was fitted with an offset, so predict needs one too.")
-        if self.imputation is None:
-            matrix = self.coding.matrix(X, self.active)
-        else:
-            matrix = self.imputation.matrix(self.coding, X, self.active)
-        if self.values.ndim == 1:
-            eta = self.intercept + product(matrix, self.values)
-        else:
-            eta = self.intercept + np.column_stack([product(matrix, v) for v in self.values.T])
-        if offset is None:
-            return eta
-        if (offset := as_offset(offset, X, len(eta))).shape not in (eta.shape, eta.shape[:1]):
-            raise InputError(f"offset has {offset.shape[1]} columns, not one for each output.")
-        return (eta.T + offset.T).T
-
     def classify(self, X: Any, offset: Any = None) -> Any:
         """An array of each row's most probable class. See ``predict``."""
         import pandas as pd
@@ -212,41 +149,6 @@ class Fit:
         chances = self.predict(X, offset)
         likeliest = chances.argmax(axis=1) if chances.ndim > 1 else (chances > 0.5) * 1
         return pd.Index(self.classes, tupleize_cols=False).to_numpy()[likeliest]
-
-    def survival(
-        self, X: Any, times: Any = None, strata: Any = None, offset: Any = None
-    ) -> pd.DataFrame:
-        """The survival curves of a Cox model: S(t) = exp(−H(t)·exp(η)), with H the baseline hazard.
-
-        Args:
-            X: New rows, as for ``predict``.
-            times: The times t. Left out, those of all events in the training rows.
-            strata: Each row's stratum, or the name of their column. It is needed only if the fit
-                was given strata by value.
-            offset: As for ``predict``.
-
-        Returns:
-            A frame with a row for each of X's and a column for each time. Past the last time at
-            which any training row of the stratum was followed, S is unknown, and NaN.
-
-        Raises:
-            InputError: If the model is of another family, or a stratum is unknown.
-
-        Examples:
-            >>> import riata
-            >>> y = riata.survival([1, 2, 3, 4], [1, 1, 0, 1])
-            >>> fit = riata.fit([0, 1, 1, 0], y, selector=riata.selector("fixed", lambda_=9))
-            >>> fit.survival([[0]], [0.5, 1]).round(2).to_numpy()
-            array([[1.  , 0.78]])
-        """
-        import pandas as pd
-
-        if self.hazard is None:
-            raise InputError("Only a fit to riata.survival(time, event) has survival curves.")
-        eta, times = self.linear_predictor(X, offset), self.hazard.as_times(times)
-        require_room("These curves", 3 * len(eta) * len(times), "Ask for fewer times.")
-        curves = self.hazard.survival(eta, self.hazard.codes(strata, X, len(eta)), times)
-        return pd.DataFrame(curves, row_labels(X), pd.Index(times, name="time"), copy=False)
 
     def infer(
         self,
