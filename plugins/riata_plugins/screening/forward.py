@@ -7,6 +7,7 @@ from riata import stats
 from riata.arrays import Floats, Mask
 from riata_plugins.scales.floors import least_scale
 from riata_plugins.screening.predictions import Prediction
+from riata_plugins.screening.remote import AMONG_ROWS
 from riata_plugins.screening.tails import continuing, limit_for, root_mean_square, with_tails
 
 FEWEST_ROWS = 5
@@ -54,6 +55,7 @@ def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
 
     Rows at the edge of a curved relation, or with a rare level, look wrong only because the fit
     extrapolates. Taking them in then costs little squared error, which gross errors always do.
+    A row that is remote in the direction in which it moves the fit must do no harm at all.
     """
     rows, limit = fit.counts.sum(), limit_for(fit.counts.sum() + outside.sum())
     outside = outside * (np.abs(fit.errors) < WILD * fit.scale)
@@ -61,7 +63,11 @@ def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
         joint = fit.on(fit.counts + added)
         cost = (rows + added.sum()) * joint.scale**2 - rows * fit.scale**2
         if cost <= added.sum() * (limit * fit.scale) ** 2:
-            return (added > 0) & (np.abs(joint.errors) <= limit * joint.scale)
+            moves = joint.eta - fit.eta
+            moves -= np.average(moves, weights=fit.counts)
+            near = np.abs(moves) <= AMONG_ROWS * root_mean_square(moves, fit.counts)
+            fitted = (added > 0) & (np.abs(joint.errors) <= limit * joint.scale)
+            return fitted & (near | _is_harmless(fit, joint))
     return np.zeros(len(outside), bool)
 
 
@@ -79,14 +85,18 @@ def _following(fit: Prediction, remote: Floats) -> Mask:
     centre = np.average(data.y, weights=fit.counts)
     onward = np.sign(data.y - centre) == np.sign(fit.loss.mean(fit.eta) - centre)
     onward &= np.abs(fit.errors) < WILD * fit.scale
-    allowed = HARM + (fit.size + 1) / fit.counts.sum()
     for added in _trials(remote * (agree | onward), remote * agree):
-        joint = fit.on(fit.counts + added)
-        error = joint.inflation * root_mean_square(joint.errors, fit.counts)
-        if (error / fit.scale) ** 2 <= 1 + allowed:
+        joint = fit.on_own_columns(fit.counts + added)  # among many others, some would fit anything
+        if _is_harmless(fit, joint):
             close = np.abs(joint.errors) <= 2 * limit_for(fit.counts.sum()) * joint.scale
             return (added > 0) & (agree | close)
     return np.zeros(len(remote), bool)
+
+
+def _is_harmless(fit: Prediction, joint: Prediction) -> bool:
+    """Whether a fit to more rows predicts the first rows about as well."""
+    error = joint.inflation * root_mean_square(joint.errors, fit.counts)
+    return (error / fit.scale) ** 2 <= 1 + HARM + (fit.size + 1) / fit.counts.sum()
 
 
 def _agreeing(fit: Prediction, rows: Mask) -> Mask:

@@ -43,6 +43,11 @@ class Prediction:
         """The prediction from other rows."""
         return self.of(self.data, self.loss, counts, self.floor)
 
+    def on_own_columns(self, counts: Floats) -> Self:
+        """The same, with no column that this fit does without."""
+        factors = np.where(self.fit.coef != 0, self.data.factors, np.inf)
+        return self.of(self.data.replace(factors=factors), self.loss, counts, self.floor)
+
     @property
     def data(self) -> riata.Data:
         return self.fit.problem.data

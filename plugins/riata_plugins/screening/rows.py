@@ -37,19 +37,21 @@ def gross_errors(
     context: riata.Context,
     loss: riata.Loss | None = None,
     suspects: Mask | None = None,
+    remote: Mask | None = None,
 ) -> GrossErrors:
     """The rows that stand apart from a sparse linear model of the others, and from its tails.
 
     ``loss`` is squared, binomial or Poisson; left out, it is binomial if y is all 0 or 1, and else
     squared. ``suspects`` are the rows that a robust fit rejects. Left out, they come from the
-    method ``robust_subset``, which is most of the work.
+    method ``robust_subset``, which is most of the work. ``remote`` are rows that are known to be
+    far out in columns that ``data`` lacks.
     """
     counts = data.weights * (stats.effective_rows(data.weights) / data.weights.sum())
     if loss is None:
         loss = riata.loss("binomial" if np.isin(data.y, (0, 1)).all() else "squared")
     if counts.sum() < FEWEST_ROWS:
         return GrossErrors(np.zeros(len(counts), bool), {})
-    remote, pilot = remote_rows(data, counts), None
+    remote, pilot = remote_rows(data, counts) | (False if remote is None else remote), None
     if loss.family == "binomial":
         suspects = remote | _unusual_in_x(data, context, loss)
         aside = far = mislabelled(data, loss, counts, suspects, remote)
