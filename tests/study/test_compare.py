@@ -48,7 +48,7 @@ def test_test_rows_are_unseen(table):
 def test_frequencies_and_their_shifts(comparison):
     frequencies = comparison.frequencies()
     sizes = comparison.summary("size").set_index(["cell", "method"])["mean"]["original"]
-    np.testing.assert_allclose(frequencies.sum(), sizes)
+    np.testing.assert_allclose(frequencies.sum(), sizes.drop("null model"))
     assert (frequencies.loc["d & e"] == 1).all()
     shifts = comparison.shifts()
     assert shifts.index[0] == "z"
@@ -102,7 +102,7 @@ def test_names_stay_text_in_a_self_contained_page(comparison, tmp_path):
     assert "&lt;script&gt;alert(1)" in page
     assert "&lt;b&gt;y starts high" in page
     images = re.findall('src="data:image/svg\\+xml;base64,(.*?)"', page)
-    assert len(images) == page.count("src=") == 6
+    assert len(images) == page.count("src=") == 7
     texts = {t for image in images for t in ElementTree.XML(base64.b64decode(image)).itertext()}
     assert {*NAMES[:2], "<i>strict</i>", "_収入 "} <= texts
 

@@ -35,7 +35,7 @@ def test_metrics_of_a_worked_example():
 def test_pure_noise_has_no_power_to_report():
     results = run(study(cells=[Scenario(p=4, coef=[])], methods=[Screen(threshold=0.9)]))
     assert "tpp" not in results.metrics
-    assert list(results.summary(["fdp", "null_model"])["mean"]) == [0, 1]
+    assert list(results.summary(["fdp", "null_model"])["mean"]) == [0, 1, 0, 1]
     assert results.frequencies().to_dict() == {"screen": {"a null": 0}}
 
 
@@ -62,7 +62,7 @@ def test_differences_are_paired(results):
 
 @pytest.mark.parametrize(("metric", "sign"), [("coef_error", 1), ("tpp", -1)])
 def test_ranking_puts_failures_last(results, metric, sign):
-    cube = sign * results.fits[metric].to_numpy().reshape(4, 23, 3)
+    cube = sign * results.fits[metric].to_numpy().reshape(4, 23, 4)
     ranks = stats.rankdata(np.nan_to_num(cube, nan=np.inf), axis=2)
     ranking = results.ranking(metric).loc[results.methods]
     np.testing.assert_allclose(ranking["mean_rank"], ranks.mean(axis=(0, 1)))

@@ -1,11 +1,11 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import filelock
@@ -15,7 +15,7 @@ import pytest
 
 import riata
 from riata.study import Sample, Scenario, read
-from tests.study.toys import Fragile, Screen, Slow, assert_same, run, study
+from tests.study.toys import Fragile, Screen, Slow, assert_same, crash, hang, run, study
 
 ROOT = Path(__file__).parents[2]
 posix = pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")
@@ -39,13 +39,13 @@ def test_a_study_run_in_pieces_equals_one_run(tmp_path):
     assert_same(whole, run(study()))
     assert set(first.fits["seconds"]) < set(whole.fits["seconds"])  # kept, not redone
     assert len(parts(tmp_path)) == 1
-    assert len(pd.read_parquet(tmp_path / "results")) == 60
+    assert len(pd.read_parquet(tmp_path / "results")) == 80
 
 
 def test_a_cell_does_not_depend_on_the_others():
-    alone = run(study(cells=[study().cells[3]], methods=[Screen()])).fits
+    alone = run(study(cells=[study().cells[3]], methods=[Screen()])).models
     among = run(study()).fits
-    among = among[(among["cell"] == alone["cell"][0]) & (among["method"] == "screen")]
+    among = among[(among["cell"] == alone["cell"].iloc[0]) & (among["method"] == "screen")]
     assert list(alone["coef_error"]) == list(among["coef_error"])
     assert alone["coef_error"].is_unique
 
@@ -53,7 +53,7 @@ def test_a_cell_does_not_depend_on_the_others():
 def test_size_and_time_are_stated(capsys):
     run(study(), progress=True)
     said = capsys.readouterr()
-    assert "= 60 fits" in said.err
+    assert "= 80 fits" in said.err
     assert "Expected time" in said.err
     assert not said.out
 
@@ -168,8 +168,8 @@ def test_busy_foreign_and_newer_folders_are_refused(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(riata.InputError, match="holds other files"):
         run(study(), tmp_path)
-    (tmp_path / "manifest.json").write_text(json.dumps({"riata_results_format": 2}))
-    with pytest.raises(riata.InputError, match="format 2"):
+    (tmp_path / "manifest.json").write_text(json.dumps({"riata_results_format": 3}))
+    with pytest.raises(riata.InputError, match="format 3"):
         run(study(), tmp_path)
 
 
@@ -179,7 +179,7 @@ def test_leftovers_of_an_interrupted_merge_count_once(tmp_path):
     (tmp_path / "results" / ".half.parquet").write_text("PAR")
     assert_same(read(tmp_path), whole)
     run(study(), tmp_path)
-    assert len(pd.read_parquet(tmp_path / "results")) == 60
+    assert len(pd.read_parquet(tmp_path / "results")) == 80
     parts(tmp_path)[0].write_text("damaged")
     with pytest.raises(riata.InputError, match="delete it and run again"):
         read(tmp_path)
@@ -194,12 +194,12 @@ def test_sigkill_loses_nothing_and_leaves_no_workers(tmp_path):
     environment = os.environ | {"TOY_SECONDS": "0.03", "TOY_PIDS": str(pids)}
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, env=environment) as process:
         try:
-            wait_until(lambda: len(parts(out)) >= 8)
+            wait_until(lambda: len(parts(out)) >= 10)
             workers = [psutil.Process(int(file.name)) for file in pids.iterdir()]
         finally:
             process.kill()
     saved = read(out).fits
-    assert 6 < len(saved) < 480
+    assert 8 < len(saved) < 640
     resumed = run(study(), out, replicates=40)
     assert set(saved["seconds"]) < set(resumed.fits["seconds"])
     assert_same(resumed, run(study(), replicates=40))
@@ -215,19 +215,19 @@ def test_sigkill_loses_nothing_and_leaves_no_workers(tmp_path):
 
 @posix
 def test_a_dask_run_survives_a_killed_worker(tmp_path):
-    distributed = pytest.importorskip("distributed")
+    distributed, psutil = map(pytest.importorskip, ("distributed", "psutil"))
     out, pids = tmp_path / "out", tmp_path / "pids"
     pids.mkdir()
     chosen = study(methods=[Slow(), Fragile()], replicates=25)
     killed_at = []
 
     def kill_a_worker():
-        wait_until(lambda: len(parts(out)) >= 5)
-        os.kill(int(next(pids.iterdir()).name), signal.SIGKILL)
+        wait_until(lambda: len(parts(out)) >= 7)
+        psutil.Process(int(next(pids.iterdir()).name)).parent().kill()
         killed_at.append(len(parts(out)))
 
     with distributed.LocalCluster(
-        n_workers=2,
+        n_workers=1,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
@@ -239,14 +239,30 @@ def test_a_dask_run_survives_a_killed_worker(tmp_path):
         killer.start()
         results = run(chosen, out, jobs=None, scheduler=cluster.scheduler_address)
         killer.join()
-    assert 5 <= killed_at[0] < 9  # four probes, then at least six batches
+    assert 7 <= killed_at[0] < 12  # six probes, then at least six batches
     assert_same(results, run(chosen))
 
 
-def test_a_crashed_worker_is_reported():
-    class Crash(Screen):
-        def estimate(self, data, context):
-            os._exit(3)
+def test_a_crash_or_a_hang_costs_only_its_own_fit(tmp_path, monkeypatch):
+    chosen = study(cells=[Scenario(n=20, p=8)], methods=[crash, hang, Screen()], replicates=1)
+    results = run(chosen, tmp_path, time_limit=1)
+    errors = results.fits.set_index("method")["error"]
+    assert "process died" in errors["crash"]
+    assert "time limit of 1 s" in errors["hang"]
+    assert list(results.succeeded["method"]) == ["screen", "null model"]
+    monkeypatch.setenv("TOY_AWAKE", "yes")
+    assert_same(run(chosen, tmp_path, time_limit=1), results)
+    assert list(run(chosen, tmp_path).failures()["method"]) == ["crash"]  # another limit retries
 
-    with pytest.raises(riata.RiataError, match="A worker died"):
-        run(study(methods=[Crash()]), jobs=2)
+
+def test_replicates_are_added_until_the_error_is_small_enough(tmp_path):
+    cells = [Scenario(n=30, p=4, noise=noise) for noise in (1, 4)]
+    chosen = study(cells=cells, methods=[Screen(threshold=-1)], mc_error={"coef_error": 0.06})
+    results = run(chosen)
+    summary = results.summary("coef_error").query("method == 'screen'")
+    assert (summary["se"] <= 0.06).all()
+    assert summary["count"].iloc[0] == 20 < summary["count"].iloc[1] < 300
+    run(chosen, tmp_path, mc_error=1, replicates=31, where={"noise": 4})
+    assert_same(run(chosen, tmp_path), results)
+    with pytest.warns(RuntimeWarning, match="in 1 of the cells, such as n=30, p=4, noise=4"):
+        run(replace(chosen, max_replicates=22))

@@ -8,7 +8,7 @@ import pytest
 import riata
 from riata.cli import main
 from riata.study import Scenario, built_in, load, read
-from riata.study.plan import resolved
+from riata.study.contestants import entered
 
 STUDY = """
 replicates = 3
@@ -45,8 +45,8 @@ class Doubled(riata.Loss):
 
 riata.register(riata.Method(name="mine", loss="doubled", selector="bic"))
 study = load(sys.argv[1])
-here, there = (study.run(jobs=jobs, progress=False).fits for jobs in (1, 2))
-assert there["error"].isna().all(), there["error"][0]
+here, there = (study.run(jobs=jobs, progress=False).models for jobs in (1, 2))
+assert len(there) == 3
 assert list(here["coef_error"]) == list(there["coef_error"])
 assert there["tpp"].min() == 1
 """
@@ -68,7 +68,7 @@ def test_built_in_studies_have_the_published_cells():
 
 @pytest.mark.parametrize("name", ["harder", "trex-fdr"])
 def test_built_in_studies_name_methods_that_exist(name):
-    assert len(resolved(load(name).methods)) > 1
+    assert len(entered(load(name).methods)) > 1
 
 
 def test_lists_are_crossed_in_a_file_saved_on_windows(tmp_path):
@@ -115,9 +115,9 @@ def test_the_study_command(tmp_path, capsys):
     assert main([*command, "--cells", "n=35"]) == 1
     assert "No chosen cell has n = 35. They have 30, 40." in capsys.readouterr().err
     assert main([*command, "--cells", "n=30", "--methods", "sparse", "--replicates", "2"]) == 0
-    assert len(read(tmp_path / "out").succeeded) == 4
+    assert len(read(tmp_path / "out").models) == 4
     assert "sparse" in capsys.readouterr().out
-    assert "Fits: 4" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "Fits: 8" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_compare_command(tmp_path, capsys):
@@ -129,7 +129,9 @@ def test_the_compare_command(tmp_path, capsys):
     options = ["--target", "y", "--methods", "lasso", "--splits", "3", "--jobs", "1"]
     assert main(["compare", *map(str, files), *options]) == 0
     assert "perturbed" in capsys.readouterr().out
-    fits = pd.read_parquet(tmp_path / "o" / "results")
+    fits = pd.read_parquet(tmp_path / "o" / "results").query("method == 'lasso'")
     assert len(fits) == 6
     assert all({1, 2, 3} <= set(selected) for selected in fits["selected"])
+    (tmp_path / "o" / "report.html").unlink()
+    assert main(["report", str(tmp_path / "o")]) == 0
     assert "Change in selection" in (tmp_path / "o" / "report.html").read_text(encoding="utf-8")

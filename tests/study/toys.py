@@ -57,6 +57,16 @@ class Slow(Screen):
         return super().estimate(data, context)
 
 
+def crash(X, y):
+    os._exit(3)
+
+
+def hang(X, y):
+    while not os.environ.get("TOY_AWAKE"):
+        pass
+    return 0, np.zeros(X.shape[1])
+
+
 def study(**changes):
     cells = [Scenario(n=n, p=8, response_outliers=share) for n in (20, 30) for share in (0, 0.2)]
     usual = {"cells": cells, "methods": [Screen(), Fragile(), Slow(threshold=0.5)], "replicates": 5}

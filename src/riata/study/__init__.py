@@ -1,9 +1,26 @@
 """Simulation studies: scenarios with a known truth, run for many methods and replicates."""
 
+from riata.study.comparison_results import Comparison
 from riata.study.definition import Study
 from riata.study.metrics import METRICS
-from riata.study.results import Results, read
-from riata.study.scenario import Sample, Scenario
+from riata.study.r_call import RCall
+from riata.study.reading import read
+from riata.study.results import Results
+from riata.study.sample import Sample
+from riata.study.scenario import Scenario
 from riata.study.study_file import built_in, load
+from riata.study.verdict import Verdict
 
-__all__ = ["METRICS", "Results", "Sample", "Scenario", "Study", "built_in", "load", "read"]
+__all__ = [
+    "METRICS",
+    "Comparison",
+    "RCall",
+    "Results",
+    "Sample",
+    "Scenario",
+    "Study",
+    "Verdict",
+    "built_in",
+    "load",
+    "read",
+]

@@ -23,6 +23,8 @@ def fingerprint(value: Any) -> Any:
     """Parameters by value; arrays, and code from outside riata, by digest."""
     if isinstance(value, Component):
         return _component(value)
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return _estimator(value)
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         return _digest(
             repr((value.shape, value.dtype.str)).encode(), np.ascontiguousarray(value).data
@@ -46,7 +48,7 @@ def _component(component: Component) -> dict[str, Any]:
     parameters = component.parameters
     if isinstance(component, Method):
         parameters |= {kind: component.part(kind) for kind in PARTS}
-        del parameters["summary"], parameters["source"]
+        del parameters["summary"], parameters["source"], parameters["job"]
     described = {"name": component.name} | fingerprint(parameters)
     plugins = registry.installed()
     for entry in plugins.claims.get(component.kind, {}).get(component.name, ()):
@@ -56,12 +58,21 @@ def _component(component: Component) -> dict[str, Any]:
     return described
 
 
+def _estimator(estimator: Any) -> dict[str, Any]:
+    cls = type(estimator)
+    package = sys.modules.get(cls.__module__.partition(".")[0])
+    described = {"name": cls.__qualname__, "version": str(getattr(package, "__version__", ""))}
+    if code := _outside_code(cls):
+        described["code"] = _digest(repr(code).encode())
+    return described | {"parameters": fingerprint(estimator.get_params(deep=False))}
+
+
 def _outside_code(cls: type) -> list[Any]:
     """The functions and kernels of a user's class, which change with no change of version."""
     functions = [
         (name, _unwrapped(member))
         for base in cls.__mro__
-        if base.__module__.partition(".")[0] not in ("riata", "riata_plugins")
+        if base.__module__.partition(".")[0] not in ("riata", "riata_plugins", "sklearn")
         for name, member in sorted(vars(base).items())
         if not name.startswith("__")
     ]

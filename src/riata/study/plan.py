@@ -4,26 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from riata.errors import InputError, RiataError
-from riata.model import lookup
-from riata.model.data import Data
-from riata.model.method import Context, Method
-from riata.model.parts import PARTS
+from riata.study.contestants import Contestant
 from riata.study.metrics import score
-from riata.study.scenario import Sample, Scenario
+from riata.study.sample import Sample
+from riata.support.child import paused
 from riata.support.parallel import using_threads
 
 MAX_FITS = 10**8
-Methods = Sequence[str | Method] | Mapping[str, str | Method]
 
 
 class Cell(Protocol):
@@ -33,6 +27,8 @@ class Cell(Protocol):
     def n(self) -> int: ...
     @property
     def p(self) -> int: ...
+    @property
+    def family(self) -> str: ...
     @property
     def label(self) -> str: ...
     def draw(self, random_state: np.random.Generator) -> Sample: ...
@@ -51,12 +47,13 @@ class Plan:
     """Every method on every replicate of every cell."""
 
     cells: dict[str, Cell]
-    methods: dict[str, Method]
+    methods: dict[str, Contestant]
     replicates: int
     seed: int
     #: Whether all cells draw the same random numbers, as the copies of one table do.
     common_stream: bool = False
-    _warmed: set[str] = field(default_factory=set, repr=False)
+    _warmed: set[tuple[str, str]] = field(default_factory=set, repr=False)
+    _latest: dict[tuple[str, int], Sample] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.size > MAX_FITS:
@@ -67,43 +64,46 @@ class Plan:
         """The number of fits."""
         return len(self.cells) * len(self.methods) * self.replicates
 
-    def perform(self, tasks: Sequence[Task]) -> list[dict[str, Any]]:
-        """One row of results for each task."""
-        rows = []
+    def perform(self, task: Task) -> dict[str, Any]:
+        """The task's row of results."""
         with using_threads():
-            for (cell, replicate), fits in groupby(tasks, lambda task: task[:2]):
-                sample = self._draw(cell, replicate)
-                rows += [task._asdict() | self._fit(task, sample) for task in fits]
-        return rows
+            return task._asdict() | self._fit(task, self._sample(task.cell, task.replicate))
 
-    def _draw(self, cell: str, replicate: int) -> Sample:
-        try:
-            return self.cells[cell].draw(self._stream(cell, replicate, 0))
-        except Exception as error:
-            raise RiataError(f"The data of {cell} could not be drawn. {_told(error)}") from error
+    def _sample(self, cell: str, replicate: int) -> Sample:
+        if (cell, replicate) not in self._latest:
+            self._latest.clear()
+            try:
+                with paused():
+                    sample = self.cells[cell].draw(self._stream(cell, replicate, 0))
+            except Exception as error:
+                message = f"The data of {cell} could not be drawn. {told(error)}"
+                raise RiataError(message) from error
+            self._latest[cell, replicate] = sample
+        return self._latest[cell, replicate]
 
     def _stream(self, cell: str, replicate: int, purpose: int) -> np.random.Generator:
         return stream(self.seed, "" if self.common_stream else cell, replicate, purpose)
 
     def _fit(self, task: Task, sample: Sample) -> dict[str, Any]:
-        self._warm_up(task.method)
-        # Each method gets its own copy, so that a careless one cannot change what the next sees.
-        data = Data.of(deepcopy(sample.X), sample.y.copy())
-        context = Context(self._stream(task.cell, task.replicate, 1), threads=1)
-        started = time.thread_time()
+        method, started = self.methods[task.method], time.process_time()
         try:
-            estimate = self.methods[task.method].estimate(data, context)
-            return {"seconds": time.thread_time() - started} | score(sample, estimate)
-        except Exception as error:
-            return {"seconds": time.thread_time() - started, "error": _told(error)}
+            self._warm_up(task.method, sample.family)
+            # Each gets its own copy, so that a careless one cannot change what the next sees.
+            own, rng = deepcopy(sample), self._stream(task.cell, task.replicate, 1)
+            started = time.process_time()
+            model = method.fit(own, rng)
+            seconds = time.process_time() - started if model.seconds is None else model.seconds
+            return {"seconds": seconds} | score(sample, model)
+        except (Exception, SystemExit) as error:
+            return {"seconds": time.process_time() - started, "error": told(error)}
 
-    def _warm_up(self, method: str) -> None:
-        """Fit a toy problem once, so that loading and compiling are not in the method's time."""
-        if method not in self._warmed:
-            self._warmed.add(method)
-            toy = Scenario(n=40, p=6).draw(0)
-            with suppress(Exception):  # the real fit will report it
-                self.methods[method].estimate(Data.of(toy.X, toy.y), Context(threads=1))
+    def _warm_up(self, method: str, family: str) -> None:
+        """Keep loading and compiling out of the method's time."""
+        if (method, family) not in self._warmed:
+            with paused():
+                self.methods[method].prepare()
+            self.methods[method].warm_up(family)
+            self._warmed.add((method, family))
 
 
 def stream(seed: int, label: str, replicate: int, purpose: int = 0) -> np.random.Generator:
@@ -112,37 +112,6 @@ def stream(seed: int, label: str, replicate: int, purpose: int = 0) -> np.random
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(cell, replicate, purpose)))
 
 
-def labelled(methods: Methods) -> dict[str, str | Method]:
-    """Methods by the label that they have in results."""
-    if isinstance(methods, str | Method):
-        methods = [methods]
-    if isinstance(methods, Mapping):
-        pairs = list(methods.items())
-    else:
-        pairs = [(getattr(method, "name", method), method) for method in methods]
-    labels = [label for label, _ in pairs]
-    if not labels:
-        raise InputError("methods must hold at least one method.")
-    for label, method in pairs:
-        if not isinstance(method, str | Method):
-            raise InputError(f"methods must hold names or riata methods, not {method!r}.")
-        if not label or not isinstance(label, str) or labels.count(label) > 1:
-            raise InputError(f"methods must each have a name of their own, unlike {label!r}.")
-    return dict(pairs)
-
-
-def resolved(methods: Methods) -> dict[str, Method]:
-    """Labelled methods as objects, once they and all their parts are known to exist."""
-    found = {}
-    for label, method in labelled(methods).items():
-        try:
-            found[label] = lookup.method(method)
-            for kind in PARTS:
-                found[label].part(kind)
-        except InputError as error:
-            raise InputError(f"methods: {error}") from None
-    return found
-
-
-def _told(error: Exception) -> str:
+def told(error: BaseException) -> str:
+    """An error as it is recorded."""
     return f"{type(error).__name__}: {error}"

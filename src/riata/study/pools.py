@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-import os
+import math
 import threading
-import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
-import cloudpickle
-
 from riata.errors import InputError, RiataError
-from riata.registry import discovery as registry
 from riata.study.plan import Plan, Task
+from riata.study.worker import Worker, pack
+from riata.support.checks import require_whole
 from riata.support.parallel import available_cores
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+MOST_JOBS = 1024
+USUAL_TIME_LIMIT = 600.0
 
-# A worker is sent each plan once. It unpacks it in its first task, where an error can be reported.
-_parcels: dict[str, bytes] = {}
-_plans: dict[str, Plan] = {}
-_unpacking = threading.Lock()
+#: For each run that this process works for: how to make a worker, and each thread's worker.
+_crews: dict[str, tuple[Callable[[], Worker], dict[int, Worker]]] = {}
 
 
 class Pool(NamedTuple):
@@ -36,40 +35,67 @@ class Pool(NamedTuple):
     capacity: int
 
 
-def pool_for(plan: Plan, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:
-    """The workers that the arguments ask for."""
-    if scheduler is not None:
-        return _cluster(plan, scheduler)
-    workers = min(jobs or available_cores(), plan.size)
-    return _in_process(plan) if workers == 1 else _processes(plan, workers)
+@dataclass(frozen=True)
+class Place:
+    """The arguments that say where fits run, and for how long."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    time_limit: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            require_whole("jobs", self.jobs, 1, MOST_JOBS)
+            if self.scheduler is not None:
+                raise InputError("Give jobs or scheduler, not both: a cluster has its own workers.")
+        limit = self.time_limit
+        if limit is not None and not (isinstance(limit, Real) and limit > 0):
+            raise InputError(f"time_limit must be a positive number of seconds, not {limit!r}.")
+
+    @property
+    def is_here(self) -> bool:
+        """Whether fits run in this process, where nothing can end them."""
+        return self.jobs == 1 and self.time_limit is None
+
+    @property
+    def limit(self) -> float | None:
+        """The seconds that a fit may take."""
+        seconds = math.inf if self.is_here else float(self.time_limit or USUAL_TIME_LIMIT)
+        return seconds if seconds < threading.TIMEOUT_MAX else None
+
+    def pool(self, plan: Plan) -> AbstractContextManager[Pool]:
+        """The workers that the arguments ask for."""
+        if self.is_here:
+            return _in_process(plan)
+        token, make = f"riata-{uuid.uuid4().hex}", partial(Worker, pack(plan), self.limit)
+        if self.scheduler is not None:
+            return _cluster(token, make, self.scheduler)
+        return _processes(token, make, min(self.jobs or available_cores(), plan.size))
 
 
 @contextmanager
 def _in_process(plan: Plan) -> Iterator[Pool]:
     def submit(tasks: Sequence[Task]) -> Future[list[dict[str, Any]]]:
         future: Future[list[dict[str, Any]]] = Future()
-        future.set_result(plan.perform(tasks))
+        future.set_result([plan.perform(task) for task in tasks])
         return future
 
     yield Pool(submit, workers=1, capacity=1)
 
 
 @contextmanager
-def _processes(plan: Plan, workers: int) -> Iterator[Pool]:
-    from loky import ProcessPoolExecutor  # unlike the standard one, it never reruns __main__
-
-    arguments = (_pack(plan), os.getpid())
-    pool = ProcessPoolExecutor(workers, initializer=_start, initargs=arguments, env=ONE_THREAD)
+def _processes(token: str, make: Callable[[], Worker], workers: int) -> Iterator[Pool]:
+    threads = ThreadPoolExecutor(workers, "riata-study")  # each only waits for its process
+    _join(token, make)
     try:
-        yield Pool(partial(pool.submit, _perform, "local"), workers, 2 * workers)
-    except BrokenExecutor as error:
-        raise _worker_lost() from error
+        yield Pool(partial(threads.submit, _perform, token), workers, 2 * workers)
     finally:
-        pool.shutdown(kill_workers=True)
+        threads.shutdown(wait=False, cancel_futures=True)
+        _leave(token)
 
 
 @contextmanager
-def _cluster(plan: Plan, scheduler: str) -> Iterator[Pool]:
+def _cluster(token: str, make: Callable[[], Worker], scheduler: str) -> Iterator[Pool]:
     try:
         import distributed
     except ImportError:
@@ -79,12 +105,11 @@ def _cluster(plan: Plan, scheduler: str) -> Iterator[Pool]:
         """Reaches every worker, also one that joins or restarts later."""
 
         def setup(self, worker: Any) -> None:
-            _receive(token, parcel)
+            _join(token, make)
 
         def teardown(self, worker: Any) -> None:
-            _forget(token)
+            _leave(token)
 
-    token, parcel = f"riata-{uuid.uuid4().hex}", _pack(plan)
     try:
         client = distributed.Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -97,67 +122,27 @@ def _cluster(plan: Plan, scheduler: str) -> Iterator[Pool]:
             submit = partial(client.get_executor(pure=False).submit, _perform, token)
             yield Pool(submit, workers, 2 * workers)
         except distributed.KilledWorker as error:
-            raise _worker_lost() from error
+            raise RiataError(
+                "The cluster's workers keep dying, perhaps for lack of memory. A study with a "
+                "folder has kept its finished work: run it again to resume."
+            ) from error
         finally:
             if client.status == "running":
                 client.unregister_worker_plugin(token)
 
 
-def _worker_lost() -> RiataError:
-    return RiataError(
-        "A worker died, perhaps for lack of memory or from a crash in a plugin. "
-        "A study with a folder has kept its finished work: run it again to resume."
-    )
+def _join(token: str, make: Callable[[], Worker]) -> None:
+    _crews.setdefault(token, (make, {}))
 
 
-def _pack(plan: Plan) -> bytes:
-    """The plan, with the components that ``riata.register`` added to this process."""
-    registered = [
-        entry.component
-        for claims in registry.installed().claims.values()
-        for entries in claims.values()
-        for entry in entries
-        if entry.plugin == registry.SESSION
-    ]
-    try:
-        return cloudpickle.dumps((plan, registered, registry.installed().versions))
-    except Exception as error:
-        raise InputError(
-            f"A method, generator or registered component cannot be sent to workers ({error}). "
-            "With jobs=1 nothing is sent."
-        ) from error
-
-
-def _start(parcel: bytes, parent: int) -> None:
-    def exit_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if os.getppid() == parent:  # not so behind a launcher, as in a Windows virtual environment
-        threading.Thread(target=exit_with_parent, daemon=True).start()
-    _receive("local", parcel)
-
-
-def _receive(token: str, parcel: bytes) -> None:
-    _parcels[token] = parcel
-
-
-def _forget(token: str) -> None:
-    _parcels.pop(token, None)
-    _plans.pop(token, None)
+def _leave(token: str) -> None:
+    _, workers = _crews.pop(token, (None, {}))
+    for worker in list(workers.values()):
+        worker.close()
 
 
 def _perform(token: str, tasks: Sequence[Task]) -> list[dict[str, Any]]:
-    with _unpacking:
-        if token not in _plans:
-            plan, registered, versions = cloudpickle.loads(_parcels[token])
-            for plugin, version in registry.installed().versions.items():
-                if versions.get(plugin, version) != version:
-                    raise RiataError(
-                        f"A worker has {version}, but this run has {versions[plugin]}."
-                    )
-            for component in registered:
-                registry.register(component)
-            _plans[token] = plan
-    return _plans[token].perform(tasks)
+    make, workers = _crews[token]
+    if (thread := threading.get_ident()) not in workers:
+        workers[thread] = make()
+    return workers[thread].perform(tasks)

@@ -3,98 +3,112 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import nullcontext
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from importlib.metadata import version
 from itertools import islice, product
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pyarrow as pa
+import pyarrow.compute as pc
 from tqdm import tqdm
 
 from riata.errors import InputError
-from riata.study.fingerprint import fingerprint
-from riata.study.parity import parity_status
-from riata.study.plan import Plan, Task
-from riata.study.pools import Pool, pool_for
+from riata.study.plan import Plan, Task, told
+from riata.study.pools import Place, Pool
+from riata.study.r_call import RCall
 from riata.study.store import FORMAT, Store
-from riata.support.checks import require_whole
+from riata.support.child import TimeLimitError
 from riata.support.files import FileName
+from riata.support.r_session import MISSING, has_r
 from riata.support.version import __version__
 
 #: The work that is saved at once: long enough to repay a file, and short enough not to be missed.
 BATCH_SECONDS = 0.5
 LEAST_SECONDS = 2e-4  # what a fit costs the runner, however quick the method is
-MOST_JOBS = 1024
 
 
-def execute(
-    plan: Plan,
-    description: dict[str, Any],
-    out: FileName | None,
-    jobs: int | None,
-    scheduler: str | None,
-    progress: bool,
-) -> tuple[dict[str, Any], pa.Table]:
-    """Complete the plan in a folder, or in a temporary one. Returns its manifest and fits."""
-    if jobs is not None:
-        require_whole("jobs", jobs, 1, MOST_JOBS)
-        if scheduler is not None:
-            raise InputError("Give jobs or scheduler, not both: a cluster has its own workers.")
+@contextmanager
+def started(
+    plan: Plan, description: dict[str, Any], out: FileName | None, place: Place, progress: bool
+) -> Iterator[Run]:
+    """A run that holds a folder, or a temporary one."""
+    for label, method in plan.methods.items():
+        if isinstance(method, RCall) and place.scheduler is None and not has_r():
+            raise InputError(f"methods: {label} calls R. {MISSING}")
+    families = list(dict.fromkeys(cell.family for cell in plan.cells.values()))
     manifest = {
         "riata_results_format": FORMAT,
         "riata": __version__,
         "libraries": {name: version(name) for name in ("numpy", "scipy", "numba")},
         "seed": int(plan.seed),
         **description,
-        "methods": fingerprint(plan.methods),
-        "parity": {label: parity_status(method) for label, method in plan.methods.items()},
+        "methods": {label: method.definition() for label, method in plan.methods.items()},
+        "about": {label: method.about(families) for label, method in plan.methods.items()},
     }
-    with TemporaryDirectory(prefix="riata-") if out is None else nullcontext(out) as folder:
-        store = Store(folder)
-        with store.claimed(manifest):
-            Run(plan, store, progress).complete(jobs, scheduler)
-            store.compact()
-            return store.manifest(), store.read()
+    with ExitStack() as stack:
+        if out is None:
+            out = stack.enter_context(TemporaryDirectory(prefix="riata-"))
+        store = Store(out)
+        stack.enter_context(store.claimed(manifest))
+        store.forget(_cut_short_by_another_limit(plan, place.limit))
+        yield Run(plan, store, lambda: stack.enter_context(place.pool(plan)), progress)
+
+
+def _cut_short_by_another_limit(plan: Plan, limit: float | None) -> pc.Expression:
+    error = pc.coalesce(pc.field("error"), "")
+    late = pc.starts_with(error, TimeLimitError.__name__)
+    if limit is not None:
+        late &= error != told(TimeLimitError.after(limit))
+    return late & pc.field("method").isin([*plan.methods]) & pc.field("cell").isin([*plan.cells])
 
 
 class Run:
     """Hands out batches sized by the measured cost of each method at each shape of data."""
 
-    def __init__(self, plan: Plan, store: Store, progress: bool) -> None:
-        self.plan, self.store, self.progress = plan, store, progress
-        self.saved = store.ledger()
+    def __init__(self, plan: Plan, store: Store, hire: Callable[[], Pool], progress: bool) -> None:
+        self.plan, self.store, self.hire, self.progress = plan, store, hire, progress
         self.costs: dict[tuple[int, int, str], float] = {}
         self.failures = 0
 
-    def complete(self, jobs: int | None, scheduler: str | None) -> None:
-        """Make and save every missing fit."""
+    @cached_property
+    def pool(self) -> Pool:
+        """The workers, which start only if there is work."""
+        return self.hire()
+
+    def complete(self, replicates: dict[str, int] | None = None) -> None:
+        """Make and save every missing fit of so many replicates of each cell, or of the plan's."""
         plan = self.plan
+        self.saved = self.store.ledger()
+        self.replicates = replicates or dict.fromkeys(plan.cells, plan.replicates)
         missing = {
-            (cell, method): plan.replicates - self.saved.count(cell, plan.replicates, method)
-            for cell, method in product(plan.cells, plan.methods)
+            (cell, method): count - self.saved.count(cell, count, method)
+            for (cell, count), method in product(self.replicates.items(), plan.methods)
         }
-        total = sum(missing.values())
+        data_sets, total = sum(self.replicates.values()), sum(missing.values())
+        size = data_sets * len(plan.methods)
         self._say(
-            f"{_counted(len(plan.cells) * plan.replicates, 'data set')} × "
-            f"{_counted(len(plan.methods), 'method')} = {_counted(plan.size, 'fit')}, "
-            f"{plan.size - total:,} already saved."
+            f"{_counted(data_sets, 'data set')} × {_counted(len(plan.methods), 'method')} = "
+            f"{_counted(size, 'fit')}, {size - total:,} already saved."
         )
-        if not total:
-            return
+        if total:
+            self._fit(missing)
+        self.store.compact()
+
+    def _fit(self, missing: dict[tuple[str, str], int]) -> None:
+        total = sum(missing.values())
         probes = self._probes(key for key, count in missing.items() if count)
-        with pool_for(plan, jobs, scheduler) as pool:
-            with self._bar("Timing each method", len(probes), leave=False) as bar:
-                self._work(pool, ([task] for task in probes), bar)
-            for cell, _, method in probes:
-                missing[cell, method] -= 1
-            seconds = sum(self._cost(*key) * count for key, count in missing.items() if count)
-            workers = _counted(pool.workers, "worker")
-            self._say(f"Expected time: {_duration(seconds / pool.workers)} on {workers}.")
-            with self._bar("Fitting", total, initial=len(probes)) as bar:
-                self._work(pool, self._batches(set(probes)), bar)
+        with self._bar("Timing each method", len(probes), leave=False) as bar:
+            self._work(([task] for task in probes), bar)
+        for cell, _, method in probes:
+            missing[cell, method] -= 1
+        seconds = sum(self._cost(*key) * count for key, count in missing.items() if count)
+        workers = _counted(self.pool.workers, "worker")
+        self._say(f"Expected time: {_duration(seconds / self.pool.workers)} on {workers}.")
+        with self._bar("Fitting", total, initial=len(probes)) as bar:
+            self._work(self._batches(set(probes)), bar)
 
     def _shape(self, cell: str, method: str) -> tuple[int, int, str]:
         return self.plan.cells[cell].n, self.plan.cells[cell].p, method
@@ -106,8 +120,10 @@ class Run:
         """One missing fit of each method at each shape. They are kept like any other."""
         probes = {}
         for cell, method in unfinished:
-            if (shape := self._shape(cell, method)) not in probes:
-                tasks = (Task(cell, replicate, method) for replicate in range(self.plan.replicates))
+            if (shape := self._shape(cell, method)) not in probes and shape not in self.costs:
+                tasks = (
+                    Task(cell, replicate, method) for replicate in range(self.replicates[cell])
+                )
                 probes[shape] = next(task for task in tasks if task not in self.saved)
         return list(probes.values())
 
@@ -115,8 +131,9 @@ class Run:
         """Replicate by replicate, so that a run that is stopped has covered all cells evenly."""
         batch: list[Task] = []
         seconds = 0.0
-        for replicate in range(self.plan.replicates):
-            for cell, method in product(self.plan.cells, self.plan.methods):
+        for replicate in range(max(self.replicates.values())):
+            cells = [cell for cell, count in self.replicates.items() if replicate < count]
+            for cell, method in product(cells, self.plan.methods):
                 task = Task(cell, replicate, method)
                 if task in self.saved or task in probes:
                     continue
@@ -129,7 +146,8 @@ class Run:
         if batch:
             yield batch
 
-    def _work(self, pool: Pool, batches: Iterator[list[Task]], bar: tqdm) -> None:
+    def _work(self, batches: Iterator[list[Task]], bar: tqdm) -> None:
+        pool = self.pool
         running: set[Future[list[dict[str, Any]]]] = set()
         while running := running | {
             *map(pool.submit, islice(batches, pool.capacity - len(running)))

@@ -4,62 +4,80 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from riata.arrays import Floats, Indices, Mask, require_room
+from riata.arrays import Floats, Indices, dense, require_room
 from riata.errors import InputError
 from riata.model.protocols import Component
+from riata.study.fingerprint import fingerprint
+from riata.study.responses import LINKS, RESPONSES
+from riata.study.sample import CLASSES, Sample, checked
+from riata.study.simulation import SEVERAL_OUTPUTS, SHARES, simulate
 from riata.support.checks import is_whole
+from riata.tables.predictors import as_predictors
 
 CHOICES = {
+    "family": ("gaussian", "mgaussian", *RESPONSES),
+    "link": tuple(LINKS),
     "positions": ("first", "spread", "random"),
     "design": ("independent", "ar1", "equicorrelated", "block"),
     "errors": ("normal", "t", "cauchy", "laplace", "gh"),
 }
-SHARES = ("response_outliers", "good_leverage", "bad_leverage")
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """One data set, with its true coefficients and new rows to test on where it has them."""
-
-    X: Floats
-    y: Floats
-    coef: Floats | None = None
-    X_test: Floats | None = None
-    y_test: Floats | None = None
-    #: The rows that do not follow the model. Good leverage points do follow it.
-    outliers: Mask | None = None
-
-    @property
-    def support(self) -> Indices:
-        """The positions of the true signals."""
-        return np.flatnonzero(() if self.coef is None else self.coef)
+COUNTS = ("n", "p", "block_size", "cluster_size", "group_size", "outputs", "trials")
+DISPERSED = ("negative_binomial", "gamma", "inverse_gaussian", "tweedie")
+OVERDISPERSED = ("quasipoisson", "quasibinomial")
 
 
 class Scenario(Component):
-    """y = Xβ + ε, with normal rows of unit variance and some rows contaminated.
+    """y = Xβ + ε, or a family's response to Xβ, with normal rows of which some are contaminated.
 
-    A share η of contamination takes the last ⌈ηn⌉ rows, so its kinds overlap.
+    A share η of contamination takes the last ⌈ηn⌉ rows, so its kinds overlap. Raises ``InputError``
+    for a value that is out of range, or that would have no effect.
+
+    >>> Scenario(n=50, p=8, family="binomial", bad_leverage=0.1).draw(0).X.shape
+    (50, 8)
     """
 
     kind = "scenario"
 
-    n: int = 100
-    p: int = 30
+    #: The training rows and the columns: by default 100 and 30, or two thirds of ``X`` and its own.
+    n: int = None  # type: ignore[assignment]
+    p: int = None  # type: ignore[assignment]
+    #: A real table, whose standardised rows are drawn without replacement, in place of normal ones.
+    X: Any = None
     #: The non-zero coefficients, and where they stand: "first", "spread" evenly or "random".
     coef: Sequence[float] = (0.5, 1.0, 1.5, 2.0)
     positions: str = "first"
+    intercept: float = 0.0
+    #: Neighbouring columns that form a group. Each value of ``coef`` then fills one group.
+    group_size: int = 1
     #: "independent", or "ar1", "equicorrelated" or "block" with correlation ``rho``.
     design: str = "independent"
     rho: float = 0.0
     block_size: int = 10
     #: Whether to shuffle the columns, so that their order does not reveal the design.
     shuffle_columns: bool = False
+    #: Makes the columns 0 or 1, with this share of ones.
+    rare: float | None = None
+    #: Neighbouring rows that form a cluster, and their correlation, in X and in the errors.
+    cluster_size: int = 1
+    cluster_rho: float = 0.0
+    #: The kind of response. Counts and amounts have the log link and a ``dispersion``.
+    family: str = "gaussian"
+    dispersion: float = 1.0
+    #: For two classes: "logit", "probit" or "cloglog", and the trials of each row.
+    link: str = "logit"
+    trials: int = 1
+    #: The classes of "multinomial", or the responses of "mgaussian".
+    outputs: int = 3
+    #: The share of survival times that are censored.
+    censoring: float = 0.3
+    #: The quantile of y that predictions are scored for, in place of its mean.
+    quantile: float | None = None
     #: "normal", "t" with ``df``, "cauchy", "laplace", or Tukey's "gh" with ``g`` and ``h``.
     errors: str = "normal"
     df: float = 3.0
@@ -71,7 +89,8 @@ class Scenario(Component):
     #: Makes whole rows of (X, y) multivariate t with these degrees of freedom.
     row_df: float | None = None
     #: The share of errors that are N(outlier_mean, outlier_sd²). Given ``outlier_shift``, their
-    #: responses move up or down by that many standard deviations of y instead.
+    #: responses move up or down by that many standard deviations of y instead. For another family
+    #: the error is added to Xβ, but a class is replaced by the next.
     response_outliers: float = 0.0
     outlier_mean: float = 2.0
     outlier_sd: float = 5.0
@@ -80,6 +99,8 @@ class Scenario(Component):
     #: formed (good) and after (bad).
     good_leverage: float = 0.0
     bad_leverage: float = 0.0
+    #: The share of single cells of X that are redrawn so, after y is formed.
+    cellwise: float = 0.0
     leverage_mean: float = 10.0
     leverage_sd: float = 1.0
     #: The number of test rows, by default ⌈n/2⌉, and whether they are contaminated too.
@@ -91,30 +112,51 @@ class Scenario(Component):
     group: str = ""
 
     def __post_init__(self) -> None:
+        self._take_sizes()
         self._check_types()
         for key, choices in CHOICES.items():
             self.require(getattr(self, key) in choices, key, f"one of {', '.join(choices)}")
-        for key in SHARES:
+        for key in (*SHARES, "cellwise", "cluster_rho", "censoring"):
             self.require(0 <= getattr(self, key) < 1, key, "a share from 0 to below 1")
-        for key in ("p", "block_size", "df", "snr", "row_df"):
+        for key in ("rare", "quantile"):
+            value = getattr(self, key)
+            self.require(value is None or 0 < value < 1, key, "between 0 and 1")
+        for key in (*COUNTS[1:], "df", "snr", "row_df", "dispersion"):
             self.require(getattr(self, key) is None or getattr(self, key) > 0, key, "positive")
         for key in ("h", "noise", "outlier_sd", "leverage_sd", "test_rows"):
             self.require((getattr(self, key) or 0) >= 0, key, "at least 0")
         self.require(self.n >= 3, "n", "at least 3")
-        what = f"X with n = {self.n:,}, p = {self.p:,} and {self._test_size:,} test rows"
-        require_room(what, (self.n + self._test_size) * self.p, "Lower n, p or test_rows.")
-        self.require(self.generator or len(self.coef) <= self.p, "coef", f"at most {self.p} values")
+        what = f"X with n = {self.n:,}, p = {self.p:,} and {self.test_size:,} test rows"
+        require_room(what, (self.n + self.test_size) * self.p, "Lower n, p or test_rows.")
+        room = len(self.places)
+        self.require(self.generator or len(self.coef) <= room, "coef", f"at most {room} values")
+        self.require(self.outputs > 1, "outputs", "at least 2")
+        if self.family in OVERDISPERSED:
+            self.require(self.dispersion > 1, "dispersion", f"above 1 for {self.family}")
+        if self.family == "quasibinomial":
+            self.require(self.trials > self.dispersion, "trials", "above the dispersion")
+        if self.X is not None and self.n + self.test_size > len(self.X):
+            raise InputError(f"n and test_rows must together be at most {len(self.X):,}, as X is.")
         self.require(self.snr is None or any(self.coef), "snr", "left out when there is no signal")
         self.require(-(self.design == "ar1") <= self.rho < 1, "rho", "a correlation below 1")
         self._refuse_idle_parameters()
+
+    def _take_sizes(self) -> None:
+        n, p = 100, 30
+        if self.X is not None:
+            object.__setattr__(self, "X", np.asarray(dense(as_predictors(self.X).matrix), float))
+            n, p = round(len(self.X) * 2 / 3), self.X.shape[1]
+            self.require(self.p in (None, p), "p", f"left out, or the {p} columns of X")
+        object.__setattr__(self, "n", n if self.n is None else self.n)
+        object.__setattr__(self, "p", p if self.p is None else self.p)
 
     def _check_types(self) -> None:
         """Also gives each value one spelling, since a cell's label and seed come from it."""
         for key, value in self.parameters.items():
             default = getattr(Scenario, key, value)
-            if value is None and default is None:
+            if key == "X" or (value is None and default is None):
                 continue
-            if key in ("n", "p", "block_size", "test_rows"):
+            if key in (*COUNTS, "test_rows"):
                 self.require(is_whole(value), key, "a whole number")
                 value = int(value)
             elif key == "coef":
@@ -133,7 +175,19 @@ class Scenario(Component):
 
     def _refuse_idle_parameters(self) -> None:
         """A value that would be ignored is a mistake: the data would not be what was meant."""
+        drawn, added = self.X is None, self.family not in RESPONSES
+        two_classes = self.family in ("binomial", "quasibinomial")
         for key, is_used, condition in [
+            *((key, drawn, "X is left out") for key in ("design", "rare", "shuffle_columns")),
+            *((key, added, "y has errors") for key in ("errors", "noise", "snr")),
+            *((key, two_classes, "y has two classes") for key in ("link", "trials")),
+            ("outlier_shift", self.family not in CLASSES, "y is no class"),
+            ("quantile", self.family == "gaussian", 'family is "gaussian"'),
+            ("censoring", self.family == "cox", 'family is "cox"'),
+            ("intercept", self.family not in ("cox", "multinomial"), "it changes y"),
+            ("outputs", self.family in SEVERAL_OUTPUTS, "y has several columns or classes"),
+            ("dispersion", self.family in DISPERSED + OVERDISPERSED, "the family has one"),
+            ("cluster_rho", self.cluster_size > 1, "cluster_size is above 1"),
             ("rho", self.design != "independent", "design is correlated"),
             ("df", self.errors == "t", 'errors is "t"'),
             ("g", self.errors == "gh", 'errors is "gh"'),
@@ -148,16 +202,32 @@ class Scenario(Component):
             raise InputError(f"{parameter} must be {expected}, not {getattr(self, parameter)!r}.")
 
     @property
-    def _test_size(self) -> int:
-        return (self.n + 1) // 2 if self.test_rows is None else self.test_rows
+    def test_size(self) -> int:
+        """The number of test rows."""
+        usual = min((self.n + 1) // 2, math.inf if self.X is None else len(self.X) - self.n)
+        return int(max(usual, 0)) if self.test_rows is None else self.test_rows
 
-    @property
+    @cached_property
+    def places(self) -> Indices:
+        """The groups of columns that can hold a signal. A constant column cannot."""
+        if self.X is None:
+            return np.arange(math.ceil(self.p / self.group_size))
+        return np.unique(np.flatnonzero(np.ptp(self.X, axis=0)) // self.group_size)
+
+    @cached_property
+    def standardised(self) -> Floats:
+        """The real table, with means of 0 and standard deviations of 1."""
+        varies = np.ptp(self.X, axis=0) > 0
+        return varies * (self.X - self.X.mean(axis=0)) / np.where(varies, self.X.std(axis=0), 1)
+
+    @cached_property
     def settings(self) -> dict[str, Any]:
         """n, p and the parameters that shape the data and are not at their defaults."""
+        values = self.parameters | {"X": None if self.X is None else fingerprint(self.X)[:8]}
         return {
             key: getattr(value, "__name__", type(value).__name__) if callable(value) else value
-            for key, value in self.parameters.items()
-            if key in ("n", "p") or (key != "group" and value != getattr(Scenario, key, None))
+            for key, value in values.items()
+            if key != "group" and value != getattr(Scenario, key, None)
         }
 
     @property
@@ -171,89 +241,10 @@ class Scenario(Component):
     def draw(self, random_state: int | np.random.Generator | None = None) -> Sample:
         """One data set."""
         rng = np.random.default_rng(random_state)
-        if self.generator is not None:
-            return _checked(self.generator(self, rng), self)
-        order = rng.permutation(self.p) if self.shuffle_columns else slice(None)
-        coef = np.zeros(self.p)
-        coef[self._signal_positions(rng)] = self.coef
-        X = self._predictors(self.n, rng)[:, order]
-        noise = self.noise if self.snr is None else float(np.sqrt(np.var(X @ coef) / self.snr))
-        y, outliers = self._respond(X, coef, noise, rng, contaminate=True)
-        if not self._test_size:
-            return Sample(X, y, coef, outliers=outliers)
-        X_test = self._predictors(self._test_size, rng)[:, order]
-        y_test, _ = self._respond(X_test, coef, noise, rng, self.contaminate_test)
-        return Sample(X, y, coef, X_test, y_test, outliers)
-
-    def _signal_positions(self, rng: np.random.Generator) -> Indices:
-        count = len(self.coef)
-        if self.positions == "random":
-            return rng.choice(self.p, count, replace=False)
-        return np.arange(count) * (self.p // max(count, 1) if self.positions == "spread" else 1)
-
-    def _predictors(self, rows: int, rng: np.random.Generator) -> Floats:
-        X = rng.standard_normal((self.p, rows))  # transposed, so that columns are contiguous
-        if self.design == "ar1":
-            X[1:] *= math.sqrt(1 - self.rho**2)
-            for j in range(1, self.p):
-                X[j] += self.rho * X[j - 1]
-        elif self.design != "independent":
-            size = self.block_size if self.design == "block" else self.p
-            X *= math.sqrt(1 - self.rho)
-            for start in range(0, self.p, size):
-                X[start : start + size] += math.sqrt(self.rho) * rng.standard_normal(rows)
-        return X.T
-
-    def _errors(self, rows: int, rng: np.random.Generator) -> Floats:
-        if self.errors in ("t", "cauchy"):
-            return rng.standard_t(self.df if self.errors == "t" else 1, rows)
-        if self.errors == "laplace":
-            return rng.laplace(size=rows)
-        z = rng.standard_normal(rows)  # the normal is g = h = 0
-        return (np.expm1(self.g * z) / self.g if self.g else z) * np.exp(self.h * z**2 / 2)
-
-    def _respond(
-        self, X: Floats, coef: Floats, noise: float, rng: np.random.Generator, contaminate: bool
-    ) -> tuple[Floats, Mask]:
-        """The response and the outlying rows. Leverage points and heavy tails are written to X."""
-        rows = len(X)
-        wild, good, bad = (_last(getattr(self, key) * contaminate, rows) for key in SHARES)
-        errors = noise * self._errors(rows, rng)
-        if self.row_df is not None:
-            stretch = np.sqrt(self.row_df / rng.chisquare(self.row_df, rows))
-            X *= stretch[:, None]
-            errors *= stretch
-        X[good] = rng.normal(self.leverage_mean, self.leverage_sd, (good.sum(), self.p))
-        signal = X @ coef
-        if self.outlier_shift is None:
-            errors[wild] = rng.normal(self.outlier_mean, self.outlier_sd, wild.sum())
-        else:
-            shift = self.outlier_shift * np.std(signal + errors)
-            errors[wild] += shift * rng.choice([-1, 1], wild.sum())
-        X[bad] = rng.normal(self.leverage_mean, self.leverage_sd, (bad.sum(), self.p))
-        return signal + errors, wild | bad
+        if self.generator is None:
+            return simulate(self, rng)
+        return checked(self.generator(self, rng), self)
 
 
 def _is_finite(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def _last(share: float, rows: int) -> Mask:
-    count = math.ceil(round(share * rows, 9))  # 0.07 × 100 is just above 7
-    return np.arange(rows) >= rows - count
-
-
-def _checked(sample: object, scenario: Scenario) -> Sample:
-    """A user's sample as float arrays that fit together."""
-    if not isinstance(sample, Sample):
-        raise InputError(f"generator must return a Sample, not a {type(sample).__name__}.")
-    n, p = scenario.n, scenario.p
-    shapes: dict[str, tuple[int, ...]] = {"X": (n, p), "y": (n,), "coef": (p,)}
-    if sample.X_test is not None or sample.y_test is not None:
-        rows = np.size(sample.y_test)  # type: ignore[arg-type]
-        shapes |= {"X_test": (rows, p), "y_test": (rows,)}
-    arrays = {key: np.asarray(getattr(sample, key), dtype=float) for key in shapes}
-    for key, shape in shapes.items():
-        if arrays[key].shape != shape or not np.isfinite(arrays[key]).all():
-            raise InputError(f"generator must give {key} as finite numbers of shape {shape}.")
-    return Sample(**arrays, outliers=sample.outliers)

@@ -5,24 +5,26 @@ from __future__ import annotations
 import json
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import filelock
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from riata.errors import InputError
+from riata.model.parts import PARTS
 from riata.study.metrics import METRICS
 from riata.support.files import FileName, atomic_path
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, RESULTS, LOCK = "manifest.json", "results", ".lock"
 KEY = ["cell", "replicate", "method"]
 #: What a manifest must hold, besides its format.
 ENTRIES = {"kind": str, "name": str, "riata": str, "seed": int, "metrics": list} | dict.fromkeys(
-    ("cells", "methods", "parity"), dict
+    ("cells", "methods", "about"), dict
 )
 ROW_GROUP = 5_000
 SCHEMA = pa.schema(
@@ -82,14 +84,18 @@ class Store:
             if (self.folder / MANIFEST).exists():
                 manifest = self._merged(self.manifest(), manifest)
                 self.ledger()  # a damaged folder is refused before anything in it changes
-            with atomic_path(self.folder / MANIFEST) as path:
-                path.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+            self.describe(manifest)
             (self.folder / RESULTS).mkdir(exist_ok=True)
             for unfinished in (self.folder / RESULTS).glob(".*.parquet"):  # of a killed run
                 unfinished.unlink()
             yield
         finally:
             lock.release()
+
+    def describe(self, manifest: dict[str, Any]) -> None:
+        """Write the manifest."""
+        with atomic_path(self.folder / MANIFEST) as path:
+            path.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
     def _refuse_foreign_folder(self) -> None:
         if (self.folder / MANIFEST).exists():
@@ -100,7 +106,9 @@ class Store:
     def _merged(self, stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
         """Cells and methods may be added. Nothing that stored results depend on may change."""
         # A comparison is known by its data, and its name is only a title.
-        identity = ["kind", "seed", "riata"] + ["name"] * (stored["kind"] == "study")
+        identity = ["kind", "seed", "riata", "riata_results_format"] + ["name"] * (
+            stored["kind"] == "study"
+        )
         changes = [
             f"its {key} is {stored[key]!r}, not {wanted[key]!r}"
             for key in identity
@@ -119,9 +127,9 @@ class Store:
         if changes:
             raise InputError(
                 f"{self.folder} holds a different {stored['kind']}: {changes[0]}. "
-                "Give another folder."
+                "Give another folder. riata.study.read and `riata report` still open this one."
             )
-        return wanted | {key: stored[key] | wanted[key] for key in ("methods", "parity")}
+        return wanted | {key: stored[key] | wanted[key] for key in ("methods", "about")}
 
     def manifest(self) -> dict[str, Any]:
         """What the folder holds."""
@@ -130,8 +138,11 @@ class Store:
             version = manifest["riata_results_format"]
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{self.folder} has no readable {MANIFEST} of riata's.") from None
-        if version != FORMAT:
-            raise InputError(f"{self.folder} has results of format {version}, not {FORMAT}.")
+        if version not in range(1, FORMAT + 1):
+            raise InputError(f"{self.folder} has results of format {version}. Upgrade riata.")
+        if version == 1:
+            with suppress(KeyError, TypeError, ValueError, AttributeError):  # damage is named below
+                manifest = _from_format_1(manifest)
         for key, kind in ENTRIES.items():
             if not isinstance(manifest.get(key), kind):
                 raise InputError(f"{self.folder / MANIFEST} is damaged: it lacks {key!r}.")
@@ -153,10 +164,15 @@ class Store:
         """All saved fits."""
         return pa.concat_tables([SCHEMA.empty_table(), *_distinct(self._parts())])
 
-    def compact(self) -> None:
+    def forget(self, unwanted: pc.Expression) -> None:
+        """Remove the fits that meet a condition on their key and error, so that they are redone."""
+        if any(len(table.filter(unwanted)) for table in _tables(self._parts(), [*KEY, "error"])):
+            self.compact(keep=~unwanted)
+
+    def compact(self, keep: pc.Expression | None = None) -> None:
         """Merge the files into one, a row group at a time."""
         parts = self._parts()
-        if len(parts) < 2:
+        if len(parts) < 2 and keep is None:
             return
         with self._new_part() as path, pq.ParquetWriter(path, SCHEMA) as writer:
             waiting, rows = [SCHEMA.empty_table()], 0
@@ -164,7 +180,7 @@ class Store:
                 if rows >= ROW_GROUP or len(waiting) >= 500:
                     writer.write_table(pa.concat_tables(waiting))
                     waiting, rows = [], 0
-                waiting.append(table)
+                waiting.append(table if keep is None else table.filter(keep))
                 rows += len(table)
             writer.write_table(pa.concat_tables(waiting))
         for part in parts:
@@ -181,7 +197,7 @@ def _tables(parts: list[Path], columns: list[str] | None = None) -> Iterator[pa.
     for part in parts:
         try:
             with pq.ParquetFile(part) as file:
-                if set(file.schema_arrow.names) != set(SCHEMA.names):
+                if not {*KEY, "error", "seconds"} <= {*file.schema_arrow.names} <= {*SCHEMA.names}:
                     raise InputError(f"{part} does not hold riata's results. Move it elsewhere.")
                 for group in range(file.num_row_groups):
                     yield file.read_row_group(group, columns, use_threads=False)
@@ -196,4 +212,22 @@ def _distinct(parts: list[Path]) -> Iterator[pa.Table]:
     """Each fit once. A run that is killed while compacting leaves some of them twice."""
     seen = Ledger()
     for table in _tables(parts):
-        yield table.filter(pa.array(seen.add(table), pa.bool_())).cast(SCHEMA)
+        table = table.filter(pa.array(seen.add(table), pa.bool_()))
+        present = set(table.column_names)  # an earlier version had fewer metrics
+        columns = [table[n] if n in present else pa.nulls(len(table)) for n in SCHEMA.names]
+        yield pa.table(columns, SCHEMA.names).cast(SCHEMA)
+
+
+def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The manifest of riata 0.1.0, in which only the summary gives the rows of a comparison."""
+    about = {
+        label: {kind: method[kind]["name"] for kind in PARTS}
+        | {"parity with R": manifest["parity"][label]}
+        for label, method in manifest["methods"].items()
+    }
+    if manifest["kind"] == "comparison":
+        rows = int(manifest["summary"].split()[0].replace(",", ""))
+        original = manifest["cells"]["original"]
+        for cell in manifest["cells"].values():
+            cell |= {"rows": rows, "units": rows, "test_units": rows - original["factors"]["n"]}
+    return manifest | {"about": about}

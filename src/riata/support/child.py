@@ -32,6 +32,10 @@ class ChildDiedError(ChildError):
 class TimeLimitError(ChildError):
     """The child ran out of time, and was ended."""
 
+    @classmethod
+    def after(cls, limit: float | None) -> "TimeLimitError":
+        return cls(f"It passed the time limit of {limit:g} s.")
+
 
 class Child:
     """A process that runs ``serve``. It starts when it is first called, and anew after it ends."""
@@ -78,7 +82,7 @@ class Child:
             try:
                 state, value = self._messages.get(timeout=wait)
             except queue.Empty:
-                raise TimeLimitError(f"It passed the time limit of {limit:g} s.") from None
+                raise TimeLimitError.after(limit) from None
             if wait is not None:
                 left = max(wait - (time.monotonic() - started), 0.0)
         if state == DIED:

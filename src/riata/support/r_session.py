@@ -21,6 +21,7 @@ from riata.errors import RiataError
 from riata.support.child import Child, ChildError, paused
 
 WORKER = Path(__file__).with_name("r_worker.py")
+MISSING = "This needs R and rpy2. Install both, or set R_HOME and RPY2_PYTHON."
 _local = threading.local()
 
 
@@ -44,7 +45,7 @@ class Session(Child):
 
     def call(self, function: str, *arguments: Any, limit: float | None = None) -> Any:
         if not has_r():
-            raise RError("This needs R and rpy2. Install both, or set R_HOME and RPY2_PYTHON.")
+            raise RError(MISSING)
         try:
             if self.process is None:
                 with paused():

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from riata.model.parts import PARTS
-from riata.study.comparison import Comparison
+from riata.study.comparison_results import Comparison
+from riata.study.contestants import NULL
 from riata.study.metrics import METRICS
 from riata.study.report import figures
-from riata.study.report.items import AVERAGE_NAMES, Item, Section, summary_table
+from riata.study.report.items import AVERAGE_NAMES, COSTS, Item, Section, summary_table
 from riata.study.report.real import comparison_sections
 from riata.study.report.simulated import study_sections
+from riata.study.report.verdicts import verdict_section
 from riata.study.results import AVERAGES, Results
 
 MAX_FAILURES = 50
@@ -20,7 +21,7 @@ MAX_FAILURES = 50
 
 def sections(results: Results) -> list[Section]:
     """Everything that the report shows."""
-    if results.succeeded.empty:
+    if (results.succeeded["method"] == NULL).all():
         return [_failures(results), _methods(results)]
     metrics = [m for m in results.manifest["metrics"] if m in results.metrics]
     metrics = metrics or [results.main_metric]
@@ -29,13 +30,14 @@ def sections(results: Results) -> list[Section]:
     else:
         body = study_sections(results, metrics)
     ranking = _ranking(results, metrics)
-    return [*ranking, *body, _tables(results, metrics), _failures(results), _methods(results)]
+    ending = _tables(results, metrics), _failures(results), _methods(results)
+    return [verdict_section(results), *ranking, *body, *ending]
 
 
 def _ranking(results: Results, metrics: list[str]) -> Iterator[Section]:
-    ranked = list(dict.fromkeys([results.main_metric, *metrics]))[:6]
-    tables = {METRICS[metric]: results.ranking(metric) for metric in ranked}
-    (name, main), *_ = tables.items()
+    ranked = [m for m in dict.fromkeys([results.main_metric, *metrics]) if m not in COSTS][:6]
+    tables = {METRICS[metric]: results.ranking(metric) for metric in ranked or metrics}
+    main, *_ = tables.values()
     count = main["data_sets"].iloc[0]
     if len(main) < 2 or not count:
         return
@@ -48,17 +50,20 @@ def _ranking(results: Results, metrics: list[str]) -> Iterator[Section]:
             f"Ranks within each of {count:,} splits of the original data, ± 2 standard errors. A "
             "failed fit ranks last. Errors show what more splits would change, not new data."
         )
-    order = ", ".join(f"{method} ({rank:.2f})" for method, rank in main["mean_rank"][:3].items())
-    text = f"The best mean ranks by {name} are those of {order}."
     figure = figures.rankings(tables, results.methods)
-    yield Section("Ranking", [Item("Mean ranks", note, figure)], text)
+    yield Section("Ranking", [Item("Mean ranks", note, figure)])
 
 
 def _tables(results: Results, metrics: list[str]) -> Section:
-    extra = [m for m in ("null_model", "size", "seconds") if m not in metrics]
+    extra = [m for m in COSTS if m not in metrics and m in results.metrics]
     summary, folded = results.summary(metrics + extra), len(results.cells) > 2
     items = [
-        Item(AVERAGE_NAMES[average], table=summary_table(summary, average), folded=folded)
+        Item(
+            AVERAGE_NAMES[average],
+            table=summary_table(summary, average),
+            folded=folded,
+            numbers=summary,
+        )
         for average in AVERAGES
     ]
     differences = results.differences(metrics=metrics)
@@ -66,8 +71,13 @@ def _tables(results: Results, metrics: list[str]) -> Section:
         average = results.manifest["average"]
         note = f"{AVERAGE_NAMES[average]} of each method minus {results.methods[0]}, on equal data."
         table = summary_table(differences, average)
-        items.append(Item("Paired differences", note, table=table, folded=folded))
-    return Section("Tables", items, "Each entry is given ± its Monte Carlo standard error.")
+        items.append(
+            Item("Paired differences", note, table=table, folded=folded, numbers=differences)
+        )
+    text = "Each entry is given ± its Monte Carlo standard error."
+    if isinstance(results, Comparison):
+        text += " That is what more splits would change. The verdict allows for new data."
+    return Section("Tables", items, text)
 
 
 def _failures(results: Results) -> Section:
@@ -83,10 +93,8 @@ def _failures(results: Results) -> Section:
 def _methods(results: Results) -> Section:
     rows = []
     for label, errors in results.fits.groupby("method", observed=True)["error"]:
-        method = results.manifest["methods"][label]
-        row = {"method": label} | {kind: method[kind]["name"] for kind in PARTS}
         counts = {"fits": len(errors), "failed": int(errors.notna().sum())}
-        rows.append(row | counts | {"parity with R": results.manifest["parity"][label]})
+        rows.append({"method": label} | counts | results.manifest["about"][label])
     note = (
         "Parity names the R functions that a part has test cases against; a part that is not named "
         "has none. The cases use R's settings, which need not be the method's. All parameters and "

@@ -43,6 +43,15 @@ def _figure(height: float) -> Iterator[Figure]:
         yield Figure(figsize=(WIDTH, height), layout="constrained")
 
 
+def save(figure: Figure, file: Any, kind: str) -> None:
+    """Write a figure as "svg" or "pdf", with its text as text and the same bytes each time."""
+    settings: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "riata", "pdf.fonttype": 42}
+    with matplotlib.rc_context(settings):
+        figure.savefig(
+            file, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None}
+        )
+
+
 def _look(position: int) -> dict[str, Any]:
     return {"color": COLOURS[position % len(COLOURS)], "marker": MARKERS[position % len(MARKERS)]}
 
@@ -165,13 +174,28 @@ def rankings(tables: Mapping[str, pd.DataFrame], methods: Sequence[str]) -> Figu
         axes = _panels(figure, list(tables), sharex=True, sharey=True)
         for ax, table in zip(axes, tables.values(), strict=True):
             for row, method in enumerate(order):
-                rank, error = table.loc[method, ["mean_rank", "se"]]
+                rank, error = table[["mean_rank", "se"]].reindex([method]).iloc[0]
                 ax.errorbar(rank, row, xerr=2 * error, capsize=3, **_look(methods.index(method)))
             ax.grid()
             ax.tick_params(labelbottom=True)
         _name_rows(axes[0], order)
         axes[0].set_xlim(0.8, len(order) + 0.2)
         figure.supxlabel("Mean rank (1 is best)", fontsize=10)
+    return figure
+
+
+def intervals(table: pd.DataFrame, methods: Sequence[str], title: str) -> Figure:
+    """Each method's ``difference`` from the best, from ``lower`` to ``upper``."""
+    with _figure(0.8 + 0.26 * len(table)) as figure:
+        ax = figure.subplots()
+        ax.axvline(0, color="black", linewidth=0.8)
+        for row, (method, gap) in enumerate(table.iterrows()):
+            margin = gap["upper"] - gap["difference"]
+            shown = {"xerr": margin if math.isfinite(margin) else None, "capsize": 3}
+            ax.errorbar(gap["difference"], row, **shown, **_look(methods.index(method)))
+        _name_rows(ax, list(table.index))
+        ax.grid(axis="x")
+        ax.set_xlabel(title)
     return figure
 
 

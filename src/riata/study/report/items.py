@@ -5,15 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from riata.study.metrics import METRICS
+from riata.arrays import Floats
+from riata.study.contestants import NULL
+from riata.study.metrics import METRICS, PROPER
 from riata.study.results import AVERAGES
 
 #: Metrics with no upper bound, which may need a logarithmic axis.
-UNBOUNDED = ("coef_error", "signal_mse", "test_rmse", "test_trimmed_rmse", "seconds")
+UNBOUNDED = ("coef_error", "signal_mse", "test_mae", "test_trimmed_rmse", "seconds", *PROPER)
+#: What a model costs, in which the null model is trivially the best.
+COSTS = ("null_model", "size", "seconds")
 AVERAGE_NAMES = {"mean": "Means", "trimmed_mean": "20% trimmed means"}
 BOX_NOTE = "Boxes span the quartiles and whiskers the middle 90%. Diamonds are means."
 
@@ -27,6 +32,8 @@ class Item:
     figure: Figure | None = None
     table: pd.DataFrame | None = None
     folded: bool = False
+    #: The numbers behind a table of text.
+    numbers: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,23 @@ class Section:
     title: str
     items: Sequence[Item]
     text: str = ""
+
+
+def by_method(fits: pd.DataFrame, metric: str) -> dict[str, Floats]:
+    """The values of a metric, for each method that has any worth drawing."""
+    fits = fits[fits[metric].notna() & ((fits["method"] != NULL) | (metric not in COSTS))]
+    return {
+        str(m): values.to_numpy() for m, values in fits.groupby("method", observed=True)[metric]
+    }
+
+
+def entry(value: object) -> str:
+    """A cell of a table as text."""
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if pd.isna(value):
+        return ""
+    return f"{value:z.3g}" if isinstance(value, Real) else str(value)
 
 
 def with_error(value: float, error: float) -> str:

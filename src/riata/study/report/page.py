@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import base64
 import io
-from numbers import Integral, Real
 from pathlib import Path
 
 import jinja2
-import matplotlib
-import pandas as pd
 from matplotlib.figure import Figure
 
 from riata.study.report.content import sections
+from riata.study.report.figures import save
+from riata.study.report.items import entry
 from riata.study.results import Results
 from riata.support.files import atomic_path
 
@@ -26,7 +25,7 @@ def write(results: Results, file: Path) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"image": _image, "entry": _entry}
+    environment.filters |= {"image": _image, "entry": entry}
     replicates = results.fits.groupby(["cell", "method"], observed=True).size()
     page = environment.get_template("report.html").render(
         manifest=results.manifest,
@@ -45,14 +44,5 @@ def write(results: Results, file: Path) -> Path:
 def _image(figure: Figure) -> str:
     """The figure as the address of an SVG image, whose text the browser sets in any script."""
     content = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "riata"}):
-        figure.savefig(content, format="svg", metadata={"Date": None})
+    save(figure, content, "svg")
     return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
-
-
-def _entry(value: object) -> str:
-    if isinstance(value, Integral):
-        return f"{value:,}"
-    if pd.isna(value):
-        return ""
-    return f"{value:z.3g}" if isinstance(value, Real) else str(value)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from riata.study.comparison import ORIGINAL, PERTURBED, Comparison
+from riata.study.comparison_results import ORIGINAL, PERTURBED, Comparison
 from riata.study.metrics import METRICS
 from riata.study.report import figures
-from riata.study.report.items import BOX_NOTE, Item, Section
+from riata.study.report.items import BOX_NOTE, Item, Section, by_method
 
 MAPPED = 25  # variables in a heat map
 
@@ -18,17 +18,12 @@ def comparison_sections(comparison: Comparison, metrics: list[str]) -> Iterator[
     cells = list(fits["cell"].unique())
     items = []
     for cell in cells:
-        by_method = fits[fits["cell"] == cell].groupby("method", observed=True)
-        panels = {
-            METRICS[metric]: {
-                str(method): values.to_numpy() for method, values in by_method[metric]
-            }
-            for metric in metrics
-        }
+        own = fits[fits["cell"] == cell]
+        panels = {METRICS[m]: by_method(own, m) for m in metrics if own[m].notna().any()}
         figure = figures.boxes(panels, comparison.methods, None, log=True)
         items.append(Item(f"Splits of the {cell} data", BOX_NOTE, figure))
-    text = "The trimmed test RMSE leaves out the largest 20% of errors, so outliers do not sway it."
-    yield Section("Prediction and size", items, text)
+    yield Section("Prediction and size", items)
+    cells = list(comparison.models["cell"].unique())
     if ORIGINAL in cells:
         yield _variables(comparison)
     if ORIGINAL in cells and PERTURBED in cells:
@@ -56,10 +51,10 @@ def _variables(comparison: Comparison) -> Section:
             "above about 5, a predictor can stand in for others and their frequencies are shared.",
             table=top.rename(columns=names | {"median_coef": "Median coefficient"}).reset_index(),
         ),
-        Item(
-            "Correlations of the top predictors",
-            "Pearson's, over all rows.",
-            figures.heat_map(comparison.correlations(), "Correlation", signed=True),
-        ),
     ]
+    if top["vif"].notna().all():
+        figure = figures.heat_map(comparison.correlations(), "Correlation", signed=True)
+        items.append(
+            Item("Correlations of the top predictors", "Pearson's, over all rows.", figure)
+        )
     return Section("Variables", items)

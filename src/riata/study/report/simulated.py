@@ -9,7 +9,7 @@ import pandas as pd
 from riata.study.fingerprint import fingerprint
 from riata.study.metrics import METRICS
 from riata.study.report import figures
-from riata.study.report.items import AVERAGE_NAMES, BOX_NOTE, UNBOUNDED, Item, Section
+from riata.study.report.items import AVERAGE_NAMES, BOX_NOTE, UNBOUNDED, Item, Section, by_method
 from riata.study.results import AVERAGES, Results
 from riata.study.scenario import Scenario
 
@@ -99,9 +99,8 @@ def _boxes(
     panels = {}
     for cell in cells.index:
         title = ", ".join(filter(None, [text[cell] for text in (*own, cells["setting"])]))
-        by_method = fits[fits["cell"] == cell].groupby("method", observed=True)[metric]
-        if by_method.ngroups:
-            panels[title] = {str(method): values.to_numpy() for method, values in by_method}
+        if values := by_method(fits[fits["cell"] == cell], metric):
+            panels[title] = values
     for suffix, titles in _pages(list(panels)):
         page = {title: panels[title] for title in titles}
         figure = figures.boxes(page, results.methods, METRICS[metric], metric in UNBOUNDED)
