@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from riata.errors import RiataError
+
 if TYPE_CHECKING:
     from riata.model.method import Method
 
@@ -23,14 +25,17 @@ JOBS = {
 
 def job_of(method: Method) -> str:
     """The job that a method states, or else the one that its parts imply."""
-    loss = method.part("loss")
     if method.job:
         return method.job
+    try:
+        loss, penalty = method.part("loss"), method.part("penalty")
+    except RiataError:  # a list must show a broken method too
+        return "clean"
     if method.name in ("default", f"default_{loss.family}", f"default_{loss.name}"):
         return "default"
     if loss.family != "gaussian":
         return "families"
-    if getattr(method.part("penalty"), "acts_on", None) == "groups":
+    if penalty.acts_on == "groups":
         return "groups"
     if loss.quadratic:
         return "clean"

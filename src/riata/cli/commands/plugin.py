@@ -6,6 +6,8 @@ from typing import Any
 from riata.cli.options import parse_part
 from riata.model.parts import PARTS
 
+KINDS = (*PARTS, "inference")
+
 
 def configure(subparsers: Any) -> None:
     parser = subparsers.add_parser("plugin", help="work with plugins")
@@ -15,13 +17,13 @@ def configure(subparsers: Any) -> None:
 
     new = actions.add_parser("new", help="write a package that works and has tests")
     new.add_argument("folder", metavar="DIR", help="a new folder; riata-foo gives the name foo")
-    new.add_argument("--kind", required=True, choices=PARTS, help="what the package adds")
+    new.add_argument("--kind", required=True, choices=KINDS, help="what the package adds")
     new.set_defaults(run=new_plugin)
 
     check = actions.add_parser("check", help="check an installed component or method")
     check.add_argument("name", metavar="NAME", help="its name in `riata plugin list`")
     check.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="its parameters")
-    check.add_argument("--kind", choices=(*PARTS, "method"), help="if several kinds have the name")
+    check.add_argument("--kind", choices=(*KINDS, "method"), help="if several kinds have the name")
     check.set_defaults(run=check_plugin)
 
 
@@ -55,19 +57,32 @@ def list_plugins(arguments: Namespace) -> int:
 
     registry = installed()
     faults = [f"{plugin} failed to load: {why}" for plugin, why in registry.failures.items()]
-    for kind, claims in registry.claims.items():
-        print(f"{kind}:")
+    for kind, claims in sorted(registry.claims.items(), key=lambda item: item[0] != "method"):
         width = max(map(len, claims), default=0)
-        for name, entries in sorted(claims.items()):
-            for component, plugin in entries:
-                source = registry.versions.get(plugin) or plugin
-                print(f"  {name:<{width}}  {_one_line(component)}  [{source}]")
-            if len(entries) > 1:
-                plugins = " and ".join(entry.plugin for entry in entries)
-                faults.append(f"The {kind} {name!r} is claimed by {plugins}.")
+        print(f"{kind}:")
+        for heading, names in _groups(kind, claims).items():
+            if heading:
+                print(f" {heading}")
+            for name in names:
+                for component, plugin in claims[name]:
+                    source = registry.versions.get(plugin) or plugin
+                    print(f"  {name:<{width}}  {_one_line(component)}  [{source}]")
+                if len(claims[name]) > 1:
+                    plugins = " and ".join(entry.plugin for entry in claims[name])
+                    faults.append(f"The {kind} {name!r} is claimed by {plugins}.")
     if faults:
         print("faults:", *faults, sep="\n  ")
     return int(bool(faults))
+
+
+def _groups(kind: str, claims: dict[str, Any]) -> dict[str, list[str]]:
+    """Methods by the job that they are for, and other kinds by name."""
+    from riata.model.jobs import by_job
+
+    if kind != "method":
+        return {"": sorted(claims)}
+    groups = by_job(entries[0].component for entries in claims.values())
+    return {heading: [method.name for method in methods] for heading, methods in groups.items()}
 
 
 def _one_line(component: Any) -> str:
