@@ -23,7 +23,7 @@ def values(results, method, metric, cell="n=20, p=8"):
 def test_metrics_of_a_worked_example():
     truth, coef = np.array([1.0, 2, 0, 0, 0]), np.array([0.0, 3, -1, 1, 0])
     sample = Sample(np.eye(5), truth, truth, np.eye(5), 1 + coef + [1, -1, 1, -1, 11])
-    problem = SimpleNamespace(loss=riata.Loss())
+    problem = SimpleNamespace(loss=riata.Loss(), aside=None)
     row = score(sample, riata.Estimate(intercept=1.0, coef=coef, problem=problem))
     expected = {"fpr": 2 / 3, "fnr": 0.5, "fdp": 2 / 3, "tpp": 0.5, "selection_error": 7 / 6}
     expected |= {"coef_error": 2, "signal_mse": 1, "test_rmse": 5, "test_trimmed_rmse": 1}

@@ -30,7 +30,7 @@ class Screen(riata.Method):
         coef = np.zeros(X.shape[1])
         coef[keep] = fitted[1:]
         return riata.Estimate(
-            intercept=fitted[0], coef=coef, problem=SimpleNamespace(loss=self.loss)
+            intercept=fitted[0], coef=coef, problem=SimpleNamespace(loss=self.loss, aside=None)
         )
 
 

@@ -49,10 +49,10 @@ class Comparison(Results):
             return []
         whole = self.verdict(metric.replace("_clean", ""), cell)
         outcome = f"{whole.winner} would win" if whole.winner else "there would be no single winner"
+        count = f"{sizes['gross_errors']:,} of the {sizes['rows']:,} rows"
         return [
-            f"The score is trimmed: riata's default finds gross errors in "
-            f"{sizes['gross_errors']:,} of the {sizes['rows']:,} rows, and these are left out of the "
-            f"tests of all methods alike. With them, {outcome.replace(NULL, 'the ' + NULL)}."
+            f"The score is trimmed: riata's default finds gross errors in {count}, which are left "
+            f"out of every method's tests. With them, {outcome.replace(NULL, 'the ' + NULL)}."
         ]
 
     @cached_property

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from riata.errors import InputError, unknown
+from riata.model.inference import Inference
+from riata.registry.discovery import resolve
 from riata.study.contestants import Methods, entered, labelled
 from riata.study.fingerprint import fingerprint
 from riata.study.metrics import METRICS
@@ -36,6 +38,8 @@ class Study:
     #: the main metric or in each of a dict's, or until the cell has ``max_replicates``.
     mc_error: float | Mapping[str, float] | None = None
     max_replicates: int = 10_000
+    #: A way to infer, such as "debiased". Its intervals give the metrics coverage and width.
+    inference: str | Inference | None = None
     #: The seconds that a fit may take, as for ``riata.compare``.
     time_limit: float | None = None
     #: What the report says the study is for, the metrics that it draws, and their average:
@@ -134,6 +138,7 @@ class Study:
             methods=entered(chosen),
             replicates=replicates,
             seed=self.seed,
+            inference=None if self.inference is None else resolve("inference", self.inference),
         )
         with started(plan, self._description(), out, place, progress) as run:
             if precision is None:
@@ -150,6 +155,7 @@ class Study:
             cells[cell.label] = {"factors": factors, "definition": definition}
         text = {"name": self.name, "summary": self.summary, "average": self.average}
         proper = dict.fromkeys(proper_score(cell.family, cell.quantile) for cell in self.cells)
-        metrics = self.metrics or ["fpr", "fnr", "coef_error", *proper]
+        intervals = ["coverage", "width"] if self.inference else []
+        metrics = self.metrics or ["fpr", "fnr", "coef_error", *proper, *intervals]
         lists = {"metrics": list(metrics), "method_order": list(labelled(self.methods))}
         return {"kind": "study", **text, **lists, "cells": cells}

@@ -24,6 +24,8 @@ METRICS = {
     "set_size": "Size of a set",
     "coef_error": "Coefficient error",
     "signal_mse": "MSE of the signals",
+    "coverage": "Coverage of the signals",
+    "width": "Width of the intervals",
     "test_quantile_loss": "Test quantile loss",
     "test_clean_log_loss": "Test log loss without gross errors",
     "test_clean_deviance": "Test deviance without gross errors",
@@ -40,7 +42,7 @@ METRICS = {
     "size": "Model size",
     "seconds": "CPU seconds",
 }
-HIGHER = ("tpp", "set_tpp", "test_auc", "test_concordance")
+HIGHER = ("tpp", "set_tpp", "coverage", "test_auc", "test_concordance")
 #: The proper scores. The first that the data define is the one to rank predictions by.
 PROPER = (
     *("test_quantile_loss", "test_clean_log_loss", "test_clean_deviance", "test_clean_rmse"),

@@ -11,7 +11,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from riata.errors import InputError, RiataError
-from riata.study.contestants import Contestant
+from riata.model.inference import Inference
+from riata.model.method import Context
+from riata.study.contestants import Contestant, Native
+from riata.study.coverage import interval_scores
 from riata.study.metrics import score
 from riata.study.sample import Sample
 from riata.support.child import paused
@@ -52,6 +55,8 @@ class Plan:
     seed: int
     #: Whether all cells draw the same random numbers, as the copies of one table do.
     common_stream: bool = False
+    #: The way to infer whose intervals are scored, for riata's methods.
+    inference: Inference | None = None
     _warmed: set[tuple[str, str]] = field(default_factory=set, repr=False)
     _latest: dict[tuple[str, int], Sample] = field(default_factory=dict, repr=False)
 
@@ -93,7 +98,11 @@ class Plan:
             started = time.process_time()
             model = method.fit(own, rng)
             seconds = time.process_time() - started if model.seconds is None else model.seconds
-            return {"seconds": seconds} | score(sample, model)
+            row = {"seconds": seconds} | score(sample, model)
+            if self.inference and isinstance(method, Native) and model.estimate:
+                fitted = method.in_family(sample.family), model.estimate, own
+                row |= interval_scores(self.inference, *fitted, Context(rng, threads=1))
+            return row
         except (Exception, SystemExit) as error:
             return {"seconds": time.process_time() - started, "error": told(error)}
 

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from tqdm import tqdm
 
 from riata.errors import InputError
+from riata.study.fingerprint import fingerprint
 from riata.study.plan import Plan, Task, told
 from riata.study.pools import Place, Pool
 from riata.study.r_call import RCall
@@ -44,6 +45,7 @@ def started(
         "riata": __version__,
         "libraries": {name: version(name) for name in ("numpy", "scipy", "numba")},
         "seed": int(plan.seed),
+        "inference": fingerprint(plan.inference),
         **description,
         "methods": {label: method.definition() for label, method in plan.methods.items()},
         "about": {label: method.about(families) for label, method in plan.methods.items()},

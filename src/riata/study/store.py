@@ -106,13 +106,13 @@ class Store:
     def _merged(self, stored: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
         """Cells and methods may be added. Nothing that stored results depend on may change."""
         # A comparison is known by its data, and its name is only a title.
-        identity = ["kind", "seed", "riata", "riata_results_format"] + ["name"] * (
+        identity = ["kind", "seed", "riata", "riata_results_format", "inference"] + ["name"] * (
             stored["kind"] == "study"
         )
         changes = [
-            f"its {key} is {stored[key]!r}, not {wanted[key]!r}"
+            f"its {key} is {stored.get(key)!r}, not {wanted[key]!r}"
             for key in identity
-            if stored[key] != wanted[key]
+            if stored.get(key) != wanted[key]
         ]
         changes += [
             f"its cell {label!r} is missing or different now"

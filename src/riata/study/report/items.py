@@ -16,7 +16,15 @@ from riata.study.metrics import METRICS, PROPER
 from riata.study.results import AVERAGES
 
 #: Metrics with no upper bound, which may need a logarithmic axis.
-UNBOUNDED = ("coef_error", "signal_mse", "test_mae", "test_trimmed_rmse", "seconds", *PROPER)
+UNBOUNDED = (
+    "coef_error",
+    "width",
+    "signal_mse",
+    "test_mae",
+    "test_trimmed_rmse",
+    "seconds",
+    *PROPER,
+)
 #: What a model costs, in which the null model is trivially the best.
 COSTS = ("null_model", "size", "seconds")
 AVERAGE_NAMES = {"mean": "Means", "trimmed_mean": "20% trimmed means"}
