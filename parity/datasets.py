@@ -44,3 +44,10 @@ def diabetes() -> dict[str, np.ndarray]:
 
     x, y = load_diabetes(return_X_y=True, scaled=False)
     return {"x": x, "y": y}
+
+
+def survival_times(n: int, p: int, seed: int = 1, *, digits: int = 8) -> dict[str, np.ndarray]:
+    """x as above, and a y of times and events. Few ``digits`` make ties."""
+    data, stream = simulated(n, p, seed), Stream(seed + 1)
+    times = np.round(0.1 + stream.rexp(n, np.exp(data["y"] / 4)), digits)
+    return data | {"y": np.column_stack([times, stream.runif(n) < 0.7])}

@@ -15,6 +15,15 @@ if (!is.null(arguments[["exclude"]])) arguments$exclude <- arguments$exclude + 1
 run <- function(f, ...) suppressWarnings(do.call(f, c(list(x, y), arguments, list(...))))
 """
 
+#: Defines ``converged(call)``, under which glm converges. ncvreg takes its largest λ from one.
+CONVERGED_GLM = """
+converged <- function(call) {
+  trace("glm.control", quote(epsilon <- 1e-300), print = FALSE, where = stats::glm)
+  on.exit(untrace("glm.control", where = stats::glm))
+  call
+}
+"""
+
 TALL = partial(simulated, 80, 10)
 WIDE = partial(simulated, 40, 70, 2)
 CORRELATED = partial(simulated, 80, 12, 3, correlation=0.9)

@@ -1,11 +1,20 @@
-"""msaenet's six functions. SCAD and MCP run where their objective is convex."""
+"""msaenet's fits, generators and measures. SCAD and MCP run where their objective is convex."""
 
 from functools import partial
 
 import numpy as np
 
-from parity.cases.calls import CORRELATED, DISCRETE, RUN, TALL, WIDE, cycle, with_arguments
-from parity.datasets import diabetes, simulated
+from parity.cases.calls import (
+    CONVERGED_GLM,
+    CORRELATED,
+    DISCRETE,
+    RUN,
+    TALL,
+    WIDE,
+    cycle,
+    with_arguments,
+)
+from parity.datasets import diabetes, simulated, survival_times
 from riata import r
 from riata.r import ParityCase, Tolerance
 
@@ -14,9 +23,11 @@ BINOMIAL = partial(simulated, 150, 8, 32, family="binomial")
 POISSON = partial(simulated, 100, 8, 33, family="poisson")
 TWO = {"alphas": [0.3, 0.8]}
 ONE = {"alphas": 0.5}
-R = f"""{RUN}
+COX = partial(survival_times, 150, 8, 34)
+R = f"""{RUN}{CONVERGED_GLM}
+    if (is.matrix(y)) y <- survival::Surv(y[, 1], y[, 2])
     glmnet::glmnet.control(thresh = 1e-24, maxit = 1e8)
-    fit <- tryCatch(run(f), finally = glmnet::glmnet.control(factory = TRUE))
+    fit <- tryCatch(converged(run(f)), finally = glmnet::glmnet.control(factory = TRUE))
     field <- function(start) unlist(fit[startsWith(names(fit), start)])
     several <- !is.null(fit$beta.list)
     stages <- if (several) fit$beta.list else list(fit$beta.first, fit$beta)
@@ -25,7 +36,7 @@ R = f"""{RUN}
          selected = msaenet::msaenet.nzv(fit) - 1, predictions = as.numeric(predict(fit, x[1:5, ])),
          alphas = field("best.alpha"), lambdas = field("best.lambda"),
          criteria = c(fit$step.criterion, fit$post.criterion),
-         best.step = if (several) fit$best.step - 1 else 1)"""
+         after = runif(1), best.step = if (several) fit$best.step - 1 else 1)"""
 
 
 def stages(function, x, y, arguments):
@@ -39,6 +50,7 @@ def stages(function, x, y, arguments):
         "lambdas": fit.best_lambdas,
         "criteria": np.append(fit.step_criterion, post),
         "best.step": fit.best_step,
+        "after": r.runif(1),
     }
 
 
@@ -61,6 +73,7 @@ def case(function, name, data, arguments):
             "lambdas": Tolerance(1e-7, "relative"),
             "criteria": Tolerance(1e-7, "relative"),
             "best.step": 0,
+            "after": 0,
         },
     )
 
@@ -70,7 +83,60 @@ def two_valued():
     return data | {"y": np.where(data["y"] > 2, 3.0, 1.0)}
 
 
+def generator_case(family):
+    def python():
+        data = getattr(r, f"msaenet_sim_{family}")(25, 6, 0.6, [1, -0.5, 0.3], 3, 0.7, 5)
+        return data._asdict() | {"after": r.runif(1)}
+
+    return ParityCase(
+        function=f"msaenet::msaenet.sim.{family}",
+        name="small",
+        inputs=dict,
+        r=f"""d <- msaenet::msaenet.sim.{family}(25, 6, 0.6, c(1, -0.5, 0.3), 3, 0.7, 5)
+            list(x_tr = d$x.tr, y_tr = unclass(d$y.tr), x_te = d$x.te, y_te = unclass(d$y.te),
+                 after = runif(1))""",
+        python=python,
+        tolerances=dict.fromkeys(["x_tr", "y_tr", "x_te", "y_te"], 1e-12) | {"after": 0},
+    )
+
+
+ERRORS = ("mse", "rmse", "mae", "rmsle")
+
+
+def measures(x, y):
+    fit = r.msaenet(x, y, alphas=0.5, tune="aic")
+    return {
+        "counts": [getattr(r, f"msaenet_{name}")(fit, [0, 1, 9]) for name in ("tp", "fp", "fn")],
+        "stages": np.concatenate(r.msaenet_nzv_all(fit)),
+        "errors": [getattr(r, f"msaenet_{name}")(abs(y), abs(x[:, 0])) for name in ERRORS],
+    }
+
+
+MEASURES = ParityCase(
+    function="msaenet::msaenet.tp",
+    name="and-other-measures",
+    inputs=TALL,
+    r="""fit <- msaenet::msaenet(x, y, alphas = 0.5, tune = "aic")
+        each <- function(names, ...) sapply(names, function(name)
+            getExportedValue("msaenet", paste0("msaenet.", name))(...))
+        list(counts = each(c("tp", "fp", "fn"), fit, c(1, 2, 10)),
+             stages = unlist(msaenet::msaenet.nzv.all(fit)) - 1,
+             errors = each(c("mse", "rmse", "mae", "rmsle"), abs(y), abs(x[, 1])))""",
+    python=measures,
+    needs=("glmnet",),
+    tolerances={"counts": 0, "stages": 0, "errors": 1e-12},
+)
 CASES = [
+    MEASURES,
+    *map(generator_case, ["gaussian", "binomial", "poisson", "cox"]),
+    case("aenet", "cox", COX, TWO | {"family": "cox"}),
+    case("msaenet", "cox-bic", COX, ONE | {"family": "cox", "tune": "bic", "tune_nsteps": "aic"}),
+    case("asnet", "binomial", BINOMIAL, TWO | {"family": "binomial"}),
+    case("asnet", "cox", COX, TWO | {"family": "cox"}),
+    case("amnet", "poisson", POISSON, TWO | {"family": "poisson"}),
+    case("msasnet", "poisson-bic", POISSON, ONE | {"family": "poisson", "tune": "bic"}),
+    case("msamnet", "binomial", BINOMIAL, ONE | {"family": "binomial", "tune_nsteps": "aic"}),
+    case("msamnet", "cox-ridge", COX, ONE | {"family": "cox", "init": "ridge"}),
     case("aenet", "defaults", TALL, {}),
     case("aenet", "wide-ridge", WIDE, TWO | {"init": "ridge", "seed": 7}),
     case("aenet", "correlated-1se", CORRELATED, TWO | {"rule": "lambda.1se", "nfolds": 4}),

@@ -11,6 +11,7 @@ from typing import Any
 
 _HOMES = {
     "case": ["ParityCase", "Tolerance"],
+    "check.running": ["check"],
     "generics": ["coef", "deviance", "plot", "predict", "residuals", "summary"],
     "glmnet.assess": ["assess_glmnet", "confusion_glmnet", "roc_glmnet"],
     "glmnet.control": ["glmnet_control"],

@@ -1,8 +1,7 @@
-"""Folds, and the mean and standard error of held-out losses."""
+"""R's fold labels, and its choice among held-out scores."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,38 +32,6 @@ def labelled(name: str, labels: Any, n: int) -> Indices:
     return folds
 
 
-def held_out(folds: Indices) -> list[Indices]:
-    """The rows of each fold."""
-    return [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
-
-
-def without(weights: Floats, rows: Indices) -> Floats:
-    """The weights of a training set."""
-    training = weights.copy()
-    training[rows] = 0.0
-    if not training.any():
-        raise InputError("One fold holds all the weight, which leaves no rows to fit.")
-    return training
-
-
-def mean_and_error(
-    losses: Sequence[Floats], weights: Sequence[Floats], grouped: bool
-) -> tuple[Floats, Floats]:
-    """The mean of the folds' (K, rows) losses, and its error over the folds or over the rows."""
-    # Sums along rows, not matrix products: equal models must get exactly equal scores.
-    if grouped:
-        used = [(loss, w) for loss, w in zip(losses, weights, strict=True) if w.any()]
-        shares = np.array([w.sum() for _, w in used])
-        scores = np.array([(loss * w).sum(axis=1) for loss, w in used]).T / shares
-    else:
-        scores, shares = np.hstack(losses), np.concatenate(weights)
-    shares = shares / shares.sum()
-    mean = (scores * shares).sum(axis=1)
-    variance = ((scores - mean[:, None]) ** 2 * shares).sum(axis=1)
-    return mean, np.sqrt(variance / max(len(shares) - 1, 1))
-
-
-def best_and_simplest(score: Floats, error: Floats) -> tuple[int, int]:
-    """The first minimum, and the first position within one standard error of it."""
-    best = int(np.argmin(score))
-    return best, int(np.argmax(score <= score[best] + error[best]))
+def least(scores: Floats) -> int:
+    """The first minimum. Where SCAD or MCP leaves a model unshrunk, λs tie up to rounding."""
+    return int(np.argmax(scores <= scores.min() + 1e-10 * abs(scores.min())))

@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 
 from riata.arrays import Floats
+from riata.errors import InputError
+from riata.r import arguments as check
 from riata.r.glmnet.fit import GlmnetFit
 from riata.r.printing import table
 
 # The one-step functions name each stage's tuning values after its method.
 _STAGE_OF = {"enet": 0, "snet": 0, "mnet": 0, "aenet": 1, "asnet": 1, "amnet": 1}
+# R's ways to keep labels apart. Here they are spread out along the margin.
+_LABEL_PLACING = ("label_pos", "label_offset", "label_cex")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -88,19 +92,49 @@ class MsaenetFit:
         """The "link", "response" or "class" of new rows."""
         return self.model.predict(newx, type=type)[..., 0]
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw each coefficient against the stage, and mark the chosen stage."""
-        import matplotlib.pyplot as plt
+    def plot(
+        self,
+        ax: Any = None,
+        type: str = "coef",
+        nsteps: int | None = None,
+        highlight: bool = True,
+        label: bool = False,
+        label_vars: Any = None,
+        label_srt: float = 90,
+        abs: bool = False,
+        **graphical: Any,
+    ) -> Any:
+        """Draw each "coef" or the "criterion" against the stage, or a "dotplot" of the chosen one.
 
-        ax = ax or plt.subplots()[1]
-        coefs = np.array(self.beta_list)
-        chosen = self.beta != 0
-        for shown, style in ((coefs.any(axis=0) & ~chosen, {"color": "0.8"}), (chosen, {})):
-            if shown.any():
-                ax.plot(coefs[:, shown], marker=".", **style)
-        ax.axvline(self.best_step, color="0.4", linestyle=":")
-        ax.set(xlabel="Stage", ylabel="Coefficient", xticks=range(len(coefs)))
+        ``nsteps`` limits the stages shown, and ``highlight`` marks the chosen one. ``label`` names
+        the selected variables, by ``label_vars`` if that has a name for each column.
+        """
+        from riata.r import plots
+
+        type = check.choice("type", type, ["coef", "criterion", "dotplot"])
+        count = len(self.model_list)
+        count = count if nsteps is None else check.count("nsteps", nsteps, 1, count)
+        style = {name: value for name, value in graphical.items() if name not in _LABEL_PLACING}
+        names = self._names(label_vars) if label else {}
+        if type == "dotplot":
+            return plots.dots(ax, np.abs(self.beta) if abs else self.beta, names, label_srt, style)
+        marked = [self.best_step] * (bool(highlight) and self.best_step < count)
+        if type == "coef":
+            coefs = np.array(self.beta_list[:count])
+            return plots.stages(ax, coefs, self.beta != 0, marked, names, style)
+        if self.post_criterion is None:
+            raise InputError("type='criterion' needs a fit with tune_nsteps other than 'max'.")
+        axis, score = (np.arange(count, dtype=float), "Stage"), self.post_criterion[:count]
+        ax = plots.curve(ax, axis, "Criterion", score, None, style, marked=marked)
+        ax.set_xticks(range(count))
         return ax
+
+    def _names(self, given: Any) -> dict[int, Any]:
+        p, columns = len(self.beta), self.model.path.columns
+        names = list((range(p) if columns is None else columns) if given is None else given)
+        if len(names) != p:
+            raise InputError(f"label_vars has {len(names)} names, but there are {p} columns.")
+        return {j: names[j] for j in np.flatnonzero(self.beta).tolist()}
 
     def __repr__(self) -> str:
         columns = {

@@ -57,7 +57,7 @@ def _validated(
         (eta,) = held_out([fit.settings], lasso, [fit.lambda_], labels)
     losses = deviances(lasso, eta)
     cve, cvse = tuning.mean_and_error(losses, np.ones(losses.shape[1]))
-    best, null_dev, bias = int(cve.argmin()), cve[0], None
+    best, null_dev, bias = folds.least(cve), cve[0], None
     if not cox:
         constant = y.mean() if lasso.loss.quadratic else lasso.loss.start(y, lasso.data.weights)
         null_dev = deviances(lasso, np.full((1, fit.n), constant)).mean()

@@ -192,8 +192,8 @@ class NcvregFit:
         return self._lasso().loss.mean(eta) if type == "response" else eta
 
     def residuals(self, lambda_: Any = None, which: Any = None) -> Floats:
-        """The deviance residuals of the training rows."""
-        lasso, y, eta = self._lasso(), self.data.y, self._at(lambda_, which).fitted(self.data)
+        """The deviance residuals of the training rows, interpolated between the path's points."""
+        lasso, y, eta = self._lasso(), self.data.y, self.path.fitted(self.data)
         if self.family == "cox":  # those of a Poisson count, whose mean is the cumulative hazard
             scores = [lasso.loss.derivatives(y, each, self.data.weights)[0] for each in eta]
             y, mean = y[:, 1], np.maximum(y[:, 1] + self.n * np.array(scores), 0)
@@ -201,7 +201,9 @@ class NcvregFit:
         else:
             mean, squares = lasso.loss.mean(eta), core.deviances(lasso, eta)
         signed = np.sign(y - mean) * np.sqrt(squares)
-        return reading.per_lambda(signed.T, which if lambda_ is None else lambda_)
+        asked = self._at(lambda_, which).lambdas
+        read = np.array([np.interp(asked, self.lambda_[::-1], row[::-1]) for row in signed.T])
+        return reading.per_lambda(read, which if lambda_ is None else lambda_)
 
     def plot(
         self,

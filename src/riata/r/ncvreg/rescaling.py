@@ -16,7 +16,7 @@ from riata.model.solving.terms import unit_derivatives
 from riata.support.parallel import stop_if_cancelled
 
 #: A path ends where less than this share of the null deviance is left.
-SATURATED = 0.01
+SATURATED = {"binomial": 0.02, "poisson": 0.02, "cox": 0.01}
 #: R's floor under a binomial row's curvature.
 LEAST_VARIANCE = 1e-4
 _ENDINGS = {
@@ -54,7 +54,7 @@ class Rescaled:
             unit_derivatives(penalty)[0],
             y[:, 1] * shares if cox else np.empty(0),
             LEAST_VARIANCE * (loss.family == "binomial"),
-            SATURATED * loss.value(y, np.full((1, len(rows)), self.start), shares)[0],
+            SATURATED[loss.family] * loss.value(y, np.full((1, len(rows)), self.start), shares)[0],
         )
 
     def path(self, lambdas: Floats, dfmax: float = np.inf, warn: bool = False) -> Path:

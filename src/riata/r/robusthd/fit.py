@@ -21,8 +21,9 @@ from riata.r.robusthd.winsorizing import largest_lambda
 from riata.registry.named import MOST_COUNT
 from riata.support.parallel import using_threads
 
-#: R's tolerances, and its ways to compute and store. They change nothing here.
-INERT = frozenset({"use_correction", "tol", "eps", "use_Gram", "ncores", "model"})
+#: R's tolerances, and its ways to compute and store. They change nothing here, and nor does its
+#: rule for the best λ: one round of folds gives it no standard error.
+INERT = frozenset({"use_correction", "tol", "eps", "use_Gram", "ncores", "model", "selectBest"})
 
 
 def sparseLTS(
@@ -38,8 +39,6 @@ def sparseLTS(
     ncstep: int = 2,
     crit: str = "BIC",
     splits: Any = 5,
-    selectBest: str = "hastie",
-    seFactor: float = 1.0,
     seed: int | None = None,
     **others: Any,
 ) -> SparseLtsFit:
@@ -48,9 +47,9 @@ def sparseLTS(
     The raw fit minimises Σ_H r² + hλ·Σ dⱼ|βⱼ| over β and the sets H of h = ⌈alpha·n⌉ rows, where dⱼ
     is column j's norm on H, or 1 without ``normalize``. With ``mode="fraction"``, λs are shares of
     ``lambda0``; the default is 0.05 of it. ``crit`` chooses among several: "BIC", or "PE" for the
-    trimmed error over ``splits``, a number of folds or their labels, at its "min" or within
-    ``seFactor`` standard errors of that. H is sought as in R, from ``nsamp[0]`` random triples of
-    rows. Returns a ``SparseLtsFit``, and raises ``InputError`` for bad input.
+    trimmed error over ``splits``, a number of folds or their labels. H is sought as in R, from
+    ``nsamp[0]`` random triples of rows. Returns a ``SparseLtsFit``, and raises ``InputError`` for
+    bad input.
 
     >>> from riata import r
     >>> x = r.rnorm(150).reshape(50, 3)
@@ -67,8 +66,6 @@ def sparseLTS(
     given = np.unique(check.numbers("lambda_", 0.05 if lambda_ is None else lambda_))[::-1]
     relative = check.choice("mode", mode, ["lambda", "fraction"]) == "fraction" or lambda_ is None
     validated = check.choice("crit", crit, ["BIC", "PE"]) == "PE" and len(given) > 1
-    hastie = check.choice("selectBest", selectBest, ["hastie", "min"]) == "hastie"
-    margin = check.number("seFactor", seFactor) * hastie
 
     with using_threads(), stream.seeded(seed) as draws:
 
@@ -78,7 +75,7 @@ def sparseLTS(
 
         if validated:
             parts = tuning.Folds.of(data.weights, _fold_labels(draws, splits, n))
-            criterion = _prediction_error(solve, len(given), data, parts, margin)
+            criterion = _prediction_error(solve, len(given), data, parts)
         solution = solve(data)
         if not validated:
             values = np.column_stack([_bic(getattr(solution, fit), data) for fit in FITS])
@@ -99,7 +96,7 @@ def _bic(models: Models, data: Data) -> Floats:
 
 
 def _prediction_error(
-    solve: Callable[[Data], Solution], count: int, data: Data, parts: tuning.Folds, margin: float
+    solve: Callable[[Data], Solution], count: int, data: Data, parts: tuning.Folds
 ) -> Criterion:
     """The root mean of the smallest three quarters of the squared held-out errors."""
 
@@ -109,13 +106,7 @@ def _prediction_error(
         return Path.join([found.reweighted.path, found.raw.path])
 
     eta: Any = tuning.predict_folds(both_fits, 2 * count, data, parts).eta
-    n = len(data.y)
-    squares, kept = np.sort((data.y[parts.rows] - eta) ** 2), n - n // 4
-    scores = np.sqrt(squares[:, :kept].mean(axis=1))
-    squares[:, kept:] = np.quantile(squares, 0.75, axis=1, keepdims=True)
-    errors = squares.std(axis=1, ddof=1) / (0.75 * np.sqrt(n)) / np.maximum(2 * scores, 1e-300)
-    best = [
-        tuning.within_one_error(score, margin * error, int(score.argmin()))
-        for score, error in zip(scores.reshape(2, -1), errors.reshape(2, -1), strict=True)
-    ]
-    return Criterion("PE", scores.reshape(2, -1).T, np.array(best))
+    kept = len(data.y) - len(data.y) // 4
+    squares = np.sort((data.y[parts.rows] - eta) ** 2)[:, :kept]
+    scores = np.sqrt(squares.mean(axis=1)).reshape(2, count).T
+    return Criterion("PE", scores, scores.argmin(axis=0))
