@@ -95,11 +95,11 @@ def answer(
     joint, plain, tests = joint.repeat(sizes), found.p_value, len(columns)
     if picked and not inference.selective:
         candidates = (factors > 0) & (factors < np.inf)
-        chosen = max(np.count_nonzero(question.estimate.coef[candidates]), 1)
+        chosen = int(np.count_nonzero(question.estimate.coef[candidates]))
         by_choice = (factors > 0) & (question.estimate.coef != 0)
-        share = np.where(by_choice[columns], chosen / max(candidates.sum(), 1), 1.0)
+        share = np.where(by_choice[columns], max(chosen, 1) / max(int(candidates.sum()), 1), 1.0)
         found, joint = after_selection(found, question.level, share), np.minimum(joint / share, 1)
-        tests = max(np.count_nonzero(factors < np.inf), tests)
+        tests = max(int(np.count_nonzero(factors < np.inf)), tests)
     p_adjusted = np.maximum(adjusted(plain, tests, adjust), found.p_value)
     values = vars(found) | {"p_adjusted": p_adjusted, "p_term": joint}
     return pd.DataFrame({name: values[name] for name in names}, columns, dtype=float)
@@ -168,7 +168,7 @@ def _baselines(fit: Fit, data: Data) -> dict[int, int]:
         for source, levels in (_members(coding.sources) if coding.levels else {}).items()
         if len(levels) == len(coding.levels.get(str(source), ()))
     ]
-    baseline_of = {}
+    baseline_of: dict[int, int] = {}
     for levels in whole if data.intercept else whole[1:]:
         counts: Floats = data.weights @ data.X[:, levels]
         used = fit.active[levels]

@@ -1,0 +1,57 @@
+"""Intervals from one Newton step with the method's own score, and a sandwich variance."""
+
+import numpy as np
+
+import riata
+from riata.arrays import Floats, Indices
+from riata_plugins.inferences._base import strong_columns
+from riata_plugins.inferences._model import Model
+from riata_plugins.inferences._sandwich import Answer, Sandwich
+
+
+class Debiased(riata.Inference):
+    """A one-step estimate after double selection, with the jackknife's sandwich variance.
+
+    Each coefficient is estimated without a penalty, beside the columns that predict y and those
+    that predict its own column (Belloni, Chernozhukov and Hansen 2014). A column that both searches
+    miss is weak in both roles, so its bias is of second order. With ``rows_per_column`` rows or
+    events for each column, or after a fit with no penalty, every column is in the model.
+    """
+
+    name = "debiased"
+    rows_per_column: float = 10.0
+
+    def __post_init__(self) -> None:
+        self.require(self.rows_per_column > 1, "rows_per_column", "above 1")
+
+    def intervals(self, question: riata.Question, context: riata.Context) -> riata.Intervals:
+        model = Model.of(question, question.weights)
+        unpenalised = question.estimate.tuning.get("lambda") == 0 and (
+            question.estimate.coef[model.usable].all()
+        )
+        if unpenalised or model.information >= self.rows_per_column * len(model.usable):
+            sandwich = Sandwich(model, model.usable, model.pilot, floored=False)
+        else:
+            sandwich = sparse_sandwich(model, *strong_columns(model))
+        return as_intervals(sandwich.answer(question.terms), question)
+
+
+def sparse_sandwich(model: Model, base: Indices, eta: Floats) -> Sandwich:
+    """The sandwich of a model that leaves columns out.
+
+    A likelihood's variance is then at least the model's: in a rare level without events, all
+    residuals are small and alike, which the sandwich alone would take for certainty.
+    """
+    return Sandwich(model.steadied(len(base)), base, eta, floored=not model.loss.residual)
+
+
+def as_intervals(answer: Answer, question: riata.Question) -> riata.Intervals:
+    error = np.sqrt(answer.variance)
+    return riata.Intervals.wald(
+        answer.estimate, error, question.level, answer.df, term_p_value=answer.term_p_value
+    )
+
+
+@riata.hookimpl
+def riata_inferences() -> list[riata.Inference]:
+    return [Debiased()]
