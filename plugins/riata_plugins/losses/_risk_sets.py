@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+import riata
 from riata.arrays import Floats, Indices
 
 #: The rows of ``RiskSets.spans``.
@@ -109,6 +110,7 @@ def over_times(steps: Floats, spans: Indices, strata: Indices) -> Floats:
     return totals
 
 
+@riata.jit
 def add_over(tree: Floats, low: int, high: int, value: float) -> None:
     """Add a value to the nodes that just cover the leaves from low up to high."""
     while low < high:
@@ -117,6 +119,7 @@ def add_over(tree: Floats, low: int, high: int, value: float) -> None:
         low, high = (low + 1) >> 1, high >> 1
 
 
+@riata.jit
 def sum_over(tree: Floats, low: int, high: int) -> float:
     """The total of the leaves from low up to high."""
     total = 0.0
