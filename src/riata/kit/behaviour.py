@@ -31,9 +31,17 @@ def estimate(trial: Trial) -> None:
     """A fit is a finite estimate that finds strong signals."""
     found = trial.estimate
     expect(isinstance(found, Estimate), f"select must return a riata.Estimate, not {found!r}.")
-    expect(np.shape(found.coef) == (COLUMNS,), "coef must have one number for each column of X.")
-    expect(np.isfinite([found.intercept, *found.coef]).all(), "The estimate is not finite.")
-    expect(found.coef @ TRUTH > 0, "The fit finds none of six strong signals.")
+    outputs = found.problem.outputs
+    shape = (COLUMNS, outputs) if outputs > 1 else (COLUMNS,)
+    expect(np.shape(found.coef) == shape, "coef must have one number for each column of X.")
+    expect(np.isfinite(np.append(found.coef, found.intercept)).all(), "The estimate is not finite.")
+    # The checks cannot know which way a structured response rises.
+    agreement = np.ravel(TRUTH @ found.coef)
+    either_way = outputs > 1 or found.problem.loss.structured
+    expect(
+        agreement.any() if either_way else agreement[0] > 0,
+        "The fit finds none of six strong signals.",
+    )
 
 
 def inputs(trial: Trial) -> None:
@@ -69,13 +77,13 @@ def seed(trial: Trial) -> None:
 def dropped_columns(trial: Trial) -> None:
     """An infinite penalty factor keeps a column out."""
     coef = _fit_unless_refused(trial, factors=np.append(np.inf, np.ones(COLUMNS - 1)))
-    expect(coef[0] == 0, "A column with an infinite penalty factor is in the model.")
+    expect(not np.any(coef[0]), "A column with an infinite penalty factor is in the model.")
 
 
 def column_units(trial: Trial) -> None:
     """The units of a column do not matter."""
     units = 4.0 ** (np.arange(COLUMNS) % 5 - 2)
-    coef = trial.fit(trial.changed(X=trial.data.X * units)).coef * units
+    coef = (trial.fit(trial.changed(X=trial.data.X * units)).coef.T * units).T
     advice = "Compare coefficients after multiplying them by problem.scales."
     _expect_same(trial, coef, "the columns change their units", advice)
 
@@ -91,7 +99,12 @@ def response_units(trial: Trial) -> None:
 def order(trial: Trial) -> None:
     """The order of the rows and of the columns does not matter."""
     trial.skip_if_random()
-    flipped = trial.changed(X=trial.data.X[::-1, ::-1].copy(), y=trial.data.y[::-1].copy())
+    data = trial.data
+    if trial.problem.penalty.kernel.proximal:  # it may go by position, as the fused lasso does
+        flipped = trial.changed(X=data.X[::-1].copy(), y=data.y[::-1].copy())
+        return _expect_same(trial, trial.fit(flipped).coef, "the rows are reversed")
+    groups = None if data.groups is None else data.groups[::-1]
+    flipped = trial.changed(X=data.X[::-1, ::-1].copy(), y=data.y[::-1].copy(), groups=groups)
     _expect_same(trial, trial.fit(flipped).coef[::-1], "the rows and columns are reversed")
 
 
@@ -103,8 +116,11 @@ def row_weights(trial: Trial) -> None:
     weighted = _fit_unless_refused(trial, weights=1.0 * counts)
     repeated = trial.fit(trial.changed(X=trial.data.X[rows], y=trial.data.y[rows])).coef
     gap = np.abs(weighted - repeated).max()
+    same = gap <= 1e-5 * np.abs(repeated).max()
+    if trial.problem.loss.coupled and not same:
+        raise Inapplicable("the loss couples its rows, and tells a weight from tied copies")
     expect(
-        gap <= 1e-5 * np.abs(repeated).max(),
+        same,
         f"Weights and repeated rows give coefficients {gap:.2g} apart. Use problem.data.weights.",
     )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from riata.errors import InputError, PluginError, RiataError
-from riata.kit import behaviour, formulas, inference, solutions
+from riata.kit import behaviour, formulas, inference, maps, solutions
 from riata.kit.trial import Inapplicable, Trial
 from riata.model.protocols import Component
 from riata.registry import discovery as registry
@@ -23,12 +23,25 @@ _SOLUTIONS: Checks = {
 }
 _OF_KIND: dict[str, Checks] = {
     "loss": _KERNEL
-    | {"flags": formulas.loss_flags, "degree": formulas.degree}
+    | {
+        "flags": formulas.loss_flags,
+        "degree": formulas.degree,
+        "left-out rows": formulas.left_out_rows,
+    }
     | _SOLUTIONS
     | {"strong signals": solutions.strong_signals},
     "penalty": _KERNEL
     | {"flags": formulas.penalty_flags, "proximal map": solutions.proximal_map}
     | _SOLUTIONS,
+}
+_MAP: Checks = {
+    "proximal map": maps.minimises,
+    "convexity": maps.convexity,
+    "map's flags": maps.flags,
+}
+_OF_MAPS: dict[str, Checks] = {
+    "loss": _MAP | {name: run for name, run in _OF_KIND["loss"].items() if name not in _KERNEL},
+    "penalty": _MAP | _SOLUTIONS,
 }
 _OF_EVERY_KIND: Checks = {
     "estimate": behaviour.estimate,
@@ -42,7 +55,7 @@ _OF_EVERY_KIND: Checks = {
     "pickling": behaviour.pickling,
 }
 #: After a failure of one of these, the later checks would only repeat it.
-_FOUNDATIONS = ("runs", "derivatives", "estimate", "seed")
+_FOUNDATIONS = ("runs", "derivatives", "proximal map", "estimate", "seed")
 
 
 class Finding(NamedTuple):
@@ -57,16 +70,37 @@ class Finding(NamedTuple):
 
 
 def check(component: str | Component | type[Component]) -> None:
-    """Check a component, its class or its name. Raises ``PluginError`` with all that is wrong."""
+    """Run every check that suits a component, which is given as an object, a class or a name.
+
+    Raises:
+        PluginError: If any check fails. The message lists all that is wrong.
+        InputError: If there is no such component.
+
+    Examples:
+        >>> check("huber")
+    """
     found = _component(component)
     if failures := [str(each) for each in findings(found) if each.outcome == "FAILED"]:
         raise PluginError("\n".join([f"The {found.kind} {found.name} has faults.", *failures]))
 
 
 def findings(component: str | Component | type[Component]) -> Iterator[Finding]:
-    """The result of each check, up to a failure that the later ones would only repeat."""
+    """Run the checks of ``check`` one by one.
+
+    Yields:
+        The result of each, up to a failure that the later ones would only repeat.
+
+    Raises:
+        InputError: If there is no such component.
+
+    Examples:
+        >>> print(next(findings("huber")))
+        ok      runs
+    """
     trial = Trial.of(_component(component))
-    checks = {"runs": behaviour.runs} | _OF_KIND.get(trial.component.kind, {}) | _OF_EVERY_KIND
+    is_map = getattr(getattr(trial.component, "kernel", None), "proximal", False)
+    own = (_OF_MAPS if is_map else _OF_KIND).get(trial.component.kind, {})
+    checks = {"runs": behaviour.runs} | own | _OF_EVERY_KIND
     if trial.component.kind == "inference":
         checks = inference.CHECKS
     for name, run in checks.items():

@@ -28,28 +28,39 @@ class Profile(NamedTuple):
 
 
 def loss_profiles(trial: Trial) -> list[Profile]:
-    """The loss along one row's η, for a low, a middle and a high response."""
-    loss, y = trial.problem.loss, np.sort(trial.data.y)
+    """The loss along one row's η, for a low, a middle and a high response, and for each output."""
+    loss, y, outputs = trial.problem.loss, trial.data.y, trial.problem.outputs
     if loss.kernel is None:
         raise Inapplicable("it has no kernel")
-    profiles = []
-    for row in (2, len(y) // 2, len(y) - 3):
-        rows = np.roll(y, -row)[: len(y) if loss.kernel.joint else 1]
-        centre, width = (rows, stats.spread(y)) if loss.residual else (0 * rows, 1.0)
+    y, profiles = y[np.lexsort(y.reshape(len(y), -1).T)], []
+    for turn, row in enumerate((2, len(y) // 2, len(y) - 3)):
+        whole = loss.kernel.joint or trial.problem.proximal  # ``prepare`` may need all rows
+        rows = np.roll(y, -row, axis=0)[: len(y) if whole else 1]
+        centre, width = (rows, stats.spread(y)) if loss.residual else (np.zeros(len(rows)), 1.0)
         at = centre[0] + width * np.sinh(np.linspace(-3, 3.1, POINTS)) ** 3 / 300
         at += width * np.linspace(-0.5, 0.51, POINTS)
-        eta = np.tile(centre + np.sin(np.arange(len(rows))), (POINTS, 1))
-        eta[:, 0] = at
-        value, slope, bend = loss.kernel.evaluate(loss, rows, eta, np.ones(len(rows)) / len(rows))
-        profiles.append(Profile("eta", f"y = {rows[0]:.4g}", at, value, slope[:, 0], bend[:, 0]))
+        eta = np.tile(centre[:, None] + waves(len(rows), outputs), (POINTS, 1, 1))
+        eta[:, 0, turn % outputs] = at
+        weights = np.ones(len(rows))
+        call = loss.bind(rows, weights, outputs)
+        value, slope, bend = call.evaluate(rows, eta, weights / len(rows), POINTS)
+        held = ", ".join(f"{number:.4g}" for number in np.ravel(rows[0]))
+        place = np.s_[:, 0, turn % outputs]
+        profiles.append(Profile("eta", f"y = {held}", at, value, slope[place], bend[place]))
     return profiles
+
+
+def waves(rows: int, outputs: int) -> Floats:
+    """Some η with no ties, (rows, outputs)."""
+    return np.sin(np.arange(rows * outputs)).reshape(rows, outputs)
 
 
 def penalty_profile(trial: Trial, level: float) -> Profile:
     """The penalty of a lone coefficient along its size."""
     penalty, one = trial.problem.penalty, np.ones(1)
     at = 20 * np.linspace(0, 1, POINTS) ** 2
-    results = [penalty.kernel.evaluate(penalty, size * one, level * one[None], one) for size in at]
+    call = penalty.kernel.bind(penalty)
+    results = [call.evaluate(size * one, level * one[None], one, 1) for size in at]
     value, slope, curvature = (np.ravel(each) for each in zip(*results, strict=True))
     return Profile("size", f"level = {level:g}", at, value, slope, curvature)
 
@@ -66,7 +77,9 @@ def derivatives(trial: Trial) -> None:
         finite = np.isfinite([profile.value, profile.slope, profile.curvature]).all(axis=0)
         expect(finite.all(), f"The kernel is not finite at {profile.where(finite.argmin())}.")
         _compare(profile, profile.value, profile.slope, "value", "first derivative")
-        if not trial.component.kernel.joint:  # its curvature only stands in for a Hessian
+        if trial.component.kernel.joint:  # its curvature only stands in for a Hessian
+            _expect_no_corner(profile)
+        else:
             _compare(
                 profile, profile.slope, profile.curvature, "first derivative", "second derivative"
             )
@@ -93,8 +106,19 @@ def _compare(profile: Profile, curve: Floats, derivative: Floats, name: str, cla
         expect(
             name != "value" and jump < 0,
             f"The {name} jumps by {jump:.3g} near {profile.where(k)}. A kernel must be smooth; "
-            "a loss declares a corner at y = eta as its kink.",
+            "a loss declares a corner at y = eta as its kink. Any other needs a proximal map.",
         )
+
+
+def _expect_no_corner(profile: Profile) -> None:
+    """A slope that rises in one step of the grid, and not in those beside it, has jumped."""
+    rise = np.diff(profile.slope)
+    jump = rise[1:-1] - 10 * (np.abs(rise[:-2]) + np.abs(rise[2:]))
+    expect(
+        jump.max() <= 1e-3 * np.abs(profile.slope).max(),
+        f"The first derivative jumps near {profile.where(jump.argmax() + 1)}. A kernel must be "
+        "smooth: give a corner by a proximal map.",
+    )
 
 
 def convexity(trial: Trial) -> None:
@@ -110,17 +134,39 @@ def convexity(trial: Trial) -> None:
 
 
 def loss_flags(trial: Trial) -> None:
-    """``quadratic`` and ``residual`` are true of the loss."""
+    """``quadratic``, ``residual`` and ``shift_invariant`` are true of the loss."""
     loss, y, weights = trial.problem.loss, trial.data.y, trial.data.weights
-    eta = (y if loss.residual else 0) + np.outer([0.3, 1, 8], np.sin(np.arange(len(y))))
+    eta = np.multiply.outer([0.3, 1, 8], waves(len(y), trial.problem.outputs).squeeze())
+    eta += y if loss.residual else 0
     value = loss.value(y, eta, weights)
     if loss.quadratic:
-        squares = ((y - eta) ** 2).mean(axis=1) / 2
+        squares = ((y - eta) ** 2).reshape(len(eta), -1).sum(axis=1) / (2 * len(y))
         expect(np.allclose(value, squares), "The loss is not (y − η)²/2. Set quadratic = False.")
     if loss.residual:
         expect(
             np.allclose(loss.value(y + 3, eta + 3, weights), value),
             "The loss does not depend on y − η alone. Set residual = False.",
+        )
+    invariant = np.allclose(loss.value(y, eta + 3, weights), value, rtol=1e-9, atol=0)
+    expect(
+        invariant == loss.shift_invariant,
+        f"Adding a number to all of η changes {'nothing' if invariant else 'the loss'}. "
+        f"Set shift_invariant = {invariant}.",
+    )
+
+
+def left_out_rows(trial: Trial) -> None:
+    """A row without weight is as good as absent, which is how a fold leaves it out."""
+    loss, y = trial.problem.loss, trial.data.y
+    eta = waves(len(y), trial.problem.outputs).squeeze()[None] + (y if loss.residual else 0)
+    first = y.reshape(len(y), -1)[:, 0]
+    for kept in (np.arange(len(y)) % 3 > 0, np.arange(len(y)) != first.argmax()):
+        with_zeros = loss.value(y, eta, 1.0 * kept)[0]
+        without = loss.value(y[kept], eta[:, kept], np.ones(kept.sum()))[0]
+        expect(
+            np.isclose(with_zeros, without, rtol=1e-7),
+            f"The loss is {with_zeros:.6g} where some rows have weight 0, but {without:.6g} "
+            "without those rows.",
         )
 
 

@@ -5,6 +5,8 @@ from scipy.optimize import lsq_linear
 
 from riata import stats
 from riata.arrays import Floats, dense
+from riata.kit.blocks import BlockPenalty
+from riata.model.data import by_output
 from riata.model.path import Path
 from riata.model.problem import Problem
 
@@ -16,7 +18,10 @@ def optimality(problem: Problem, path: Path) -> Floats:
 
     It is measured on standardised columns, as a share of the null model's mean absolute score, so
     that it has no units. What rounding the coefficients to float64 explains is not counted.
+    A ``proximal`` problem must have a loss without corners.
     """
+    if problem.proximal:
+        return _block_optimality(problem, path)
     data, loss = problem.data, problem.loss
     X = dense(data.X)
     used = data.weights > 0
@@ -55,6 +60,44 @@ def optimality(problem: Problem, path: Path) -> Floats:
             np.abs(curvature) * rounding
         ) @ abs(Z)
         violations.append(max(excess.max(), 0.0) / scale)
+    return np.array(violations)
+
+
+def _block_optimality(problem: Problem, path: Path) -> Floats:
+    data, loss, penalty = problem.data, problem.loss, BlockPenalty(problem)
+    X, shares, n = dense(data.X), data.weights / data.weights.sum(), len(data.y)
+    centred = X - (X[shares.argmax()] + shares @ (X - X[shares.argmax()])) * data.intercept
+    norms, shape = np.sqrt(shares @ centred**2), (n, problem.outputs)
+
+    def derivatives(eta: Floats) -> list[Floats]:
+        found = loss.derivatives(data.y, eta if shape[1] > 1 else eta[:, 0], data.weights)
+        return [each.reshape(shape) for each in found]
+
+    offset = np.zeros(shape) + (0.0 if data.offset is None else by_output(data.offset, True))
+    start = loss.start(data.response if loss.residual else data.y, shares)
+    score, curvature = derivatives(offset + data.intercept * np.asarray(start))
+    scale, stiffness = np.abs(score).sum() / shape[1] or 1.0, np.abs(curvature).sum() or 1.0
+    violations = []
+    for k, level in enumerate(path.lambdas):
+        intercept, coef = path.intercept[k], path.coef_at(k).reshape(len(norms), -1)
+        score, curvature = derivatives(offset + intercept + X @ coef)
+        rounding = 32 * EPSILON * (np.abs(offset) + np.abs(intercept) + np.abs(X) @ np.abs(coef))
+        excess = centred.T @ score
+        for block in penalty.blocks:
+            place, seen = (block.columns, block.outputs), block.seen(coef)
+            sizes = np.where(norms[block.columns] > 0, norms[block.columns], 1.0)
+            inverse = np.linalg.pinv((block.transform / sizes).T, 0.0) / sizes
+            step = 1 / (stiffness * np.mean((inverse * sizes) ** 2) * len(inverse))
+            rest = penalty.excess(
+                seen, (inverse @ excess[place]).T.ravel(), level * block.factor, step
+            )
+            excess[place] = block.transform.T @ rest.reshape(-1, len(inverse)).T
+        lower, upper = data.lower[:, None] * (1 - 1e-12), data.upper[:, None] * (1 - 1e-12)
+        excess[((coef <= lower) & (excess > 0)) | ((coef >= upper) & (excess < 0))] = 0.0
+        usable = (norms > 0) & (problem.scales > 0) & (data.factors < np.inf)
+        worst = np.abs(excess[usable] / norms[usable, None]).max(initial=0.0)
+        worst = max(worst, np.abs(score.sum(axis=0)).max() * data.intercept)
+        violations.append(max(worst - np.sum(np.abs(curvature) * rounding), 0.0) / scale)
     return np.array(violations)
 
 

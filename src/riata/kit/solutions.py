@@ -1,10 +1,14 @@
 """Checks of what the engine finds with a loss or a penalty."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import minimize
 
 from riata.arrays import Floats
+from riata.kit.blocks import BlockPenalty
 from riata.kit.formulas import penalty_profile
+from riata.kit.minimising import least_value
 from riata.kit.optimality import optimality
 from riata.kit.trial import TRUTH, Inapplicable, Trial, expect, short_grid
 from riata.model.data import Data
@@ -13,12 +17,27 @@ from riata.model.problem import Problem
 KKT_TOLERANCE = 1e-6
 
 
-def objective(problem: Problem, intercept: float, coef: Floats, level: float) -> float:
+def objective(problem: Problem, intercept: float | Floats, coef: Floats, level: float) -> float:
     """The penalised loss of one model."""
-    data, penalty = problem.data, problem.penalty
-    eta, sizes = data.linear_predictor(intercept, coef), np.abs(coef * problem.scales)
-    cost = penalty.kernel.evaluate(penalty, sizes, level * data.factors[None], data.factors)[0]
-    return float(problem.loss.value(data.y, eta[None], data.weights)[0] + cost[0])
+    return float(_objectives(problem)(np.append(coef, intercept)[None], level)[0])
+
+
+def _objectives(problem: Problem) -> Callable[[Floats, float], Floats]:
+    """The objective of models that are given as rows: the coefficients, then the intercepts."""
+    data, penalty, outputs = problem.data, BlockPenalty(problem), problem.outputs
+
+    def values(models: Floats, level: float) -> Floats:
+        models = models.reshape(len(models), -1, outputs) if outputs > 1 else models
+        eta = np.array([data.linear_predictor(model[-1], model[:-1]) for model in models])
+        losses = problem.loss.value(data.y, eta, data.weights)
+        if problem.proximal:
+            return losses + penalty.values(models[:, :-1], level)
+        levels, sizes = level * data.factors[None], np.abs(models[:, :-1] * problem.scales)
+        return losses + [
+            penalty.call.evaluate(each, levels, data.factors, 1)[0][0] for each in sizes
+        ]
+
+    return values
 
 
 def descent(trial: Trial) -> None:
@@ -37,6 +56,9 @@ def descent(trial: Trial) -> None:
 
 def stationarity(trial: Trial) -> None:
     """The path meets the optimality conditions."""
+    loss = trial.problem.loss
+    if trial.problem.proximal and (loss.kink or (loss.kernel and loss.kernel.proximal)):
+        raise Inapplicable("the loss has corners, so the independent optimum decides")
     path = trial.problem.path(short_grid(trial.problem))
     violations = optimality(trial.problem, path)
     expect(
@@ -51,6 +73,8 @@ def independent_optimum(trial: Trial) -> None:
     problem = trial.problem
     if not (problem.loss.convex and problem.penalty.convex):
         raise Inapplicable("there may be several minima")
+    if problem.outputs > 1:  # the optimiser's work grows as the square of the unknowns
+        problem = trial.problems(trial.changed().take(np.arange(4)))[0]
     path = problem.path(problem.grid(4, 0.1)[[0, 1, 3]])
     for k, level in enumerate(path.lambdas):
         found = objective(problem, path.intercept[k], path.coef_at(k), level)
@@ -62,17 +86,17 @@ def independent_optimum(trial: Trial) -> None:
         )
 
 
-def _least_objective(problem: Problem, intercept: float, coef: Floats, level: float) -> float:
-    """Quasi-Newton descent on β = β⁺ − β⁻, from a start that is off every corner."""
-    solution = np.append(coef, intercept)
+def _least_objective(problem: Problem, intercept: Floats, coef: Floats, level: float) -> float:
+    """The end of a descent from a start that is off every corner."""
+    solution, values = np.append(coef, intercept), _objectives(problem)
+    away = np.cos(range(len(solution))) ** 2
+    if problem.proximal:
+        return least_value(lambda models: values(models, level), solution + away / 30, 0.1)
 
-    def cost(parts: Floats) -> float:
-        model = np.subtract(*parts.reshape(2, -1))
-        return objective(problem, model[-1], model[:-1], level)
+    def cost(parts: Floats) -> float:  # with β = β⁺ − β⁻, a plain penalty has no corner
+        return values(np.subtract(*parts.reshape(2, 1, -1)), level)[0]
 
-    start = (
-        np.maximum([solution, -solution], 0) + [[0.1], [0.0]] * np.cos(range(len(solution))) ** 2
-    )
+    start = np.maximum([solution, -solution], 0) + [[0.1], [0.0]] * away
     bounds, options = [(0, None)] * start.size, {"ftol": 1e-12, "maxiter": 40}
     return minimize(cost, start.ravel(), method="SLSQP", bounds=bounds, options=options).fun
 

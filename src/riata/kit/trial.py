@@ -19,6 +19,8 @@ from riata.registry.discovery import names
 
 ROWS = 80
 TRUTH = np.array([3.0, 0, -2.5, 0, 2, 0, 0, 3, 0, -2, 2.5, 0])
+#: The groups of the columns, for a penalty that acts on groups.
+GROUPS = np.array([0, 1, 0, 1, 0, 2, 1, 3, 1, 3, 4, 1])
 
 
 class Inapplicable(Exception):
@@ -47,6 +49,30 @@ class _EndOfPath(Selector):
 
 def _context() -> Context:
     return Context(np.random.default_rng(0), threads=1)
+
+
+def _responses(loss: Loss, signal: Floats, rng: np.random.Generator) -> list[Any]:
+    """Responses that may suit a loss. Their first output, or their risk, rises with the signal."""
+    if (own := loss.example(signal / 6, rng)) is not None:
+        return [own]
+    mean = np.exp(signal / 10)
+    others = [
+        rng.poisson(2 * mean),
+        rng.random(ROWS) < mean**4 / (1 + mean**4),
+        rng.gamma(4, mean / 4),
+        rng.beta(4 * mean, 4),
+    ]
+    real = 1 + signal + rng.standard_t(5, ROWS)
+    if loss.residual:
+        return [real, *others]
+    classes = 2.0 - np.digitize(real + 4 * rng.standard_normal(ROWS), [-2, 4])
+    if not loss.structured:
+        return [classes] if loss.outputs(classes) > 1 else [*others, real]
+    times = np.round(rng.exponential(size=ROWS) / mean**2, 1) + 0.1  # some are tied
+    survival = np.column_stack([times, rng.random(ROWS) < 0.8])
+    several = [np.column_stack([real, rng.standard_normal(ROWS) - real / 2])]
+    several.append(classes[:, None] == np.arange(3))
+    return several if loss.outputs(survival) > 1 else [survival, *several]
 
 
 class Trial:
@@ -79,27 +105,22 @@ class Trial:
         """Strong signals in the first kind of response that the loss accepts."""
         rng, loss = np.random.default_rng(7), self.method.part("loss")
         X = rng.standard_normal((ROWS, len(TRUTH)))
-        mean = np.exp(X @ TRUTH / 10)
-        responses = [
-            rng.poisson(2 * mean),
-            rng.random(ROWS) < mean**4 / (1 + mean**4),
-            rng.gamma(4, mean / 4),
-            rng.beta(4 * mean, 4),
-        ]
-        if loss.residual:
-            responses.insert(0, 1 + X @ TRUTH + rng.standard_t(5, ROWS))
-        for response in responses:
+        groups = GROUPS if self.method.part("penalty").acts_on == "groups" else None
+        for response in _responses(loss, X @ TRUTH, rng):
             try:
                 loss.check_response(y := np.array(response, float))
             except InputError:
                 continue
-            return Data.of(X, y)
-        raise PluginError("check_response refuses real, count, binary and positive responses.")
+            return Data.of(X, y, groups=groups)
+        raise PluginError(
+            "check_response refuses every kind of response that the checks know. Give the loss a "
+            "method example(eta, rng), which draws one."
+        )
 
     def changed(self, **fields: Any) -> Data:
         """The data with some fields replaced, in arrays of its own."""
-        fields = {"X": self.data.X.copy(), "y": self.data.y.copy()} | fields
-        return Data.of(**fields)
+        data = self.data
+        return Data.of(**{"X": data.X.copy(), "y": data.y.copy(), "groups": data.groups} | fields)
 
     def problems(self, data: Data) -> list[Problem]:
         """The method's problems, once its parts have seen the data."""

@@ -128,6 +128,15 @@ class Problem:
         """The smallest λ at which the null model is stationary."""
         return self.loss.lambda_max(self)
 
+    def dual_norms(self, scores: Floats) -> Floats:
+        """The smallest λ that keeps every penalised slope at zero, under each of some scores.
+
+        A score is a gradient of the loss in η, and ``scores`` has one in each row.
+        """
+        from riata.model.solving.proximal.threshold import dual_norms
+
+        return dual_norms(self, scores)
+
     def grid(self, count: int = 100, ratio: float | None = None) -> Floats:
         """λs evenly spaced in the logarithm, from ``lambda_max`` down to ``ratio`` times it."""
         if ratio is None:

@@ -71,6 +71,10 @@ class Loss(Component):
     def check_response(self, y: Floats) -> None:
         """Raise ``InputError`` if the loss is undefined for this response."""
 
+    def example(self, eta: Floats, rng: np.random.Generator) -> Floats | None:
+        """A response drawn at this η, for ``riata.kit``. None lets the kit try the usual kinds."""
+        return None
+
     def strata(self, y: Floats) -> Floats | None:
         """A number for each row, such as its class or event, to spread evenly over the folds."""
         return None

@@ -2,11 +2,32 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from riata.arrays import Floats
 from riata.engine.proximal.blocks import Blocks, shrink_rows
+from riata.model.solving.proximal.coordinates import Coordinates
 from riata.model.solving.threshold import LEAST_SLOPE
+
+if TYPE_CHECKING:
+    from riata.model.problem import Problem
+
+
+def dual_norms(problem: Problem, scores: Floats) -> Floats:
+    """``Problem.dual_norms``."""
+    frame = Coordinates(problem)
+    blocks, design = frame.blocks, frame.problem.design
+    by_output = scores.reshape(*scores.shape[:2], -1).transpose(0, 2, 1)
+    flat = by_output.reshape(-1, scores.shape[1])
+    gradients = np.zeros((len(flat), len(design.scale) + 1))
+    for span, block in design.blocks():
+        gradients[:, :-1][:, span] = flat @ (block - design.centre[span, None]).T
+    gradients[:, :-1] *= design.inverse_scale
+    gradients = gradients.reshape(*by_output.shape[:2], -1)[:, blocks.output, blocks.column]
+    levels = (entry_levels(blocks, gradient * blocks.stretch) for gradient in gradients)
+    return np.array([each.max(initial=0.0) for each in levels])
 
 
 def entry_levels(blocks: Blocks, gradient: Floats) -> Floats:
