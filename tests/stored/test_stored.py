@@ -55,8 +55,5 @@ def test_a_study(release, tmp_path):
 
 
 def test_a_comparison(release):
-    from riata.study.store import Store
-
-    store = Store(release / "comparison")
-    results = riata.study.Results(store.manifest(), store.read())
+    results = riata.study.read(release / "comparison")
     assert_holds(results.fits, expected(release, "comparison")["fits"])

@@ -160,15 +160,6 @@ def check_target(y: pd.Series) -> None:
         check_not_numbers(as_text(y.dropna()))
 
 
-def read_data(arguments: Namespace) -> tuple[pd.DataFrame, pd.Series]:
-    """The complete predictors and the response that the data options describe."""
-    if len(arguments.targets) > 1:
-        raise InputError("This command takes one --target.")
-    table = complete_rows(read_columns(arguments), arguments)
-    check_target(table[arguments.target])
-    return table.drop(columns=arguments.target), table[arguments.target]
-
-
 def read_model_table(arguments: Namespace) -> pd.DataFrame:
     """The predictors, with the columns that ``response`` and the command's ``ROLES`` name."""
     table = read_columns(arguments, list(filter(None, map(vars(arguments).get, ROLES))))

@@ -91,6 +91,8 @@ class Record:
     notes: list[str]
     #: The outlying rows again, by the reason for which they were set aside.
     reasons: dict[str, list[Hashable]] = field(default_factory=dict)
+    #: Whether the method looked for outlying rows itself.
+    screened: bool = False
     classes: list[Hashable] | None = None
     #: The labels of the classes or responses, if each has coefficients of its own.
     outputs: list[Hashable] | None = None
@@ -133,6 +135,7 @@ class Record:
             outliers=training.labels(outlying),
             notes=[*estimate.notes, *_caveats(method), *_suggestions(intake, family)],
             reasons={why: training.labels(at) for why, at in estimate.reasons.items() if at.any()},
+            screened=estimate.outliers is not None,
             classes=response.classes,
             outputs=_outputs(response, estimate),
             events=int(data.y[used, EVENT].sum()) if is_survival else None,

@@ -143,7 +143,7 @@ def _findings(record: Record) -> Iterator[str]:
     explained = {row for rows in record.reasons.values() for row in rows}
     if others := [row for row in record.outliers if row not in explained]:
         yield _rows("Other outlying rows" if explained else "Outlying rows", others)
-    elif record.scale is not None and not explained:
+    elif (record.screened or record.scale is not None) and not explained:
         yield "Outlying rows: none"
 
 
