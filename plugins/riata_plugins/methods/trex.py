@@ -11,12 +11,14 @@ def riata_methods() -> list[riata.Method]:
         riata.Method(
             name="trex",
             selector="trex",
+            job="fdr",
             summary="Controls the false discovery rate, with the protection that the data need.",
             source=SOURCE,
         ),
         riata.Method(
             name="robust_trex",
             selector="trex",
+            job="fdr",
             standardize="robust",
             summary="Controls the false discovery rate, always protected against outliers.",
             source=SOURCE,

@@ -5,26 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata_plugins.trex.dependence import Neighbours
-
-if TYPE_CHECKING:
-    from riata_plugins.selectors.trex import TRex
-    from riata_plugins.trex.experiments import Experiments
+from riata_plugins.trex.experiments import Experiments
+from riata_plugins.trex.settings import Calibrated
 
 EPS = float(np.finfo(float).eps)
 #: Far below one vote, and far above rounding.
 MARGIN = 1e-11
 
 
-def voting_grid(experiments: int, like_r: bool) -> Floats:
+def voting_grid(experiments: int) -> Floats:
     """The levels from ½ to 1 in steps of one vote."""
     grid = np.minimum(0.5 + np.arange(experiments // 2 + 1) / experiments, 1 - EPS)
-    return np.append(grid, 1 - EPS) if experiments % 2 and not like_r else grid
+    return np.append(grid, 1 - EPS) if experiments % 2 else grid
 
 
 def exceeds(phi: Floats, level: Floats | float) -> np.ndarray:
@@ -96,7 +94,7 @@ class Calibration:
     tally: Tally
     multiple: int
     grid: Floats
-    capped: bool
+    cap: float
 
     def __post_init__(self) -> None:
         self.rows: list[Row] = []
@@ -107,7 +105,7 @@ class Calibration:
         self.history = self.tally.add(self.experiments.candidates(len(self.rows) + 1))
         phi = self.history[:, -1].copy()
         prime = deflated(self.history, self.tally.p, self.multiple * self.tally.p)
-        prime = np.minimum(prime, 1) if self.capped else prime
+        prime = np.minimum(prime, self.cap)
         chosen = exceeds(phi[:, None], self.grid[:, None])
         sizes = chosen.sum(2)
         fdp = np.einsum("hvj,hj->hv", chosen, 1 - prime) / np.maximum(sizes, 1)
@@ -138,26 +136,29 @@ def calibrate(
     run: Callable[[int], Experiments],
     shape: tuple[int, int],
     neighbours: Neighbours | None,
-    settings: TRex,
+    settings: Calibrated,
 ) -> Calibration:
     """Add dummies until T = 1 meets the target, then raise T for as long as the top level does."""
     (n, p), fdr, most = shape, settings.fdr, settings.max_dummy_multiple
-    grid = voting_grid(settings.experiments, settings.like_r)
+    given = settings.voting_grid
+    grid = voting_grid(settings.experiments) if given is None else np.array(given, float)
     reference = np.flatnonzero(grid <= settings.reference_level + MARGIN)[-1]
     h = 0 if neighbours is None else neighbours.reference
 
-    # More dummies leave part of the target for the doubts that rivals raise.
-    first_target = fdr / 2 if settings.checks_rivals else fdr
+    # More dummies leave part of the target for signals that are put on the wrong column.
+    first_target = fdr / 2 if settings.locates_signals else fdr
+    skips = settings.locates_signals and settings.strategy in ("standard", "seeded")
 
-    def with_dummies(multiple: int) -> Calibration | None:
-        tried = Calibration(
-            run(multiple), Tally(p, neighbours), multiple, grid, not settings.like_r
-        )
-        enough = tried.rows[0].fdp[h, reference] <= first_target
-        return tried if enough or multiple == most else None
-
-    multiples = range(most if settings.strategy == "skipl" else 1, most + 1)
-    found = next(filter(None, map(with_dummies, multiples)))
+    multiple = most if settings.strategy == "skipl" else 1
+    while True:
+        tally = Tally(p, neighbours)
+        found = Calibration(run(multiple), tally, multiple, grid, settings.occurrence_cap)
+        estimate = found.rows[0].fdp[h, reference]
+        if estimate <= first_target or multiple == most:
+            break
+        # The estimate falls no faster than 1/L, so the multiples in between would fail too.
+        multiple = min(max(multiple + 1, int(skips * multiple * estimate / first_target)), most)
+        del found  # so that two rounds of explicit dummies are never held together
 
     deepest = min(found.multiple * p, -(-n // 2)) if settings.limit_depth else found.multiple * p
     stagnant = 0

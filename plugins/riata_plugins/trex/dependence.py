@@ -7,7 +7,7 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats, Indices
-from riata_plugins.trex.columns import Columns
+from riata_plugins.protection.columns import Columns
 
 #: Clustering holds all p² correlations: 3.2 GB at this many columns.
 MOST_CLUSTERED = 20_000
@@ -100,7 +100,8 @@ def tree(columns: Columns, linkage: str) -> Floats:
 def mean_correlation(columns: Columns) -> float:
     """The mean correlation of two different columns."""
     total = np.sum(columns.map(lambda block: columns.take(block).sum(0), taken=True), axis=0)
-    return float((total @ total - columns.p) / max(columns.p * (columns.p - 1), 1))
+    count = columns.varying
+    return float((total @ total - count) / max(count * (count - 1), 1))
 
 
 def serial_correlation(columns: Columns) -> float:

@@ -8,10 +8,10 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats, Matrix, require_room
-from riata_plugins.trex.columns import Columns, Rows
+from riata_plugins.protection.columns import Columns, Rows
 from riata_plugins.trex.laws import Law
 from riata_plugins.trex.rotation import Padded, RotatedSpace, Space
-from riata_plugins.trex.segments import Knot, Segment
+from riata_plugins.trex.segments import Knot, Segment, first_columns
 from riata_plugins.trex.virtual import VirtualDummies
 
 
@@ -40,7 +40,7 @@ class ExplicitDummies:
     def join(self, segment: Segment, knot: Knot) -> Knot:
         """The first dummy to join a segment, or ``knot`` if that comes earlier."""
         columns = self._columns = self._columns or Columns(self.draw(), self.rows)
-        level, j, sign = columns.first_joins(segment.line[None])[0].tolist()
+        level, j, sign = first_columns(columns, segment.line[None])[0].tolist()
         if level <= knot.level:
             return knot
         norm = None if len(self.rows.axes) else columns.norms[int(j)]
@@ -72,6 +72,8 @@ class Supply:
 
     def deal(self, multiple: int, experiments: int, columns: Columns) -> list[list[Dummies]]:
         """``multiple``·p dummies for each experiment, in the coordinates of some columns."""
+        if not self.p:
+            return [[] for _ in range(experiments)]
         if self.law is not None:
             self.check_size(multiple, experiments)
         if not (self.grows and self._spaces):

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from riata.arrays import Floats
-from riata_plugins.trex.columns import Columns
+from riata_plugins.protection.columns import Columns
 from riata_plugins.trex.dummies import Dummies
 from riata_plugins.trex.segments import Knot, Segment, find_ends
 

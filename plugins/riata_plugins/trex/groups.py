@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+import riata
+from riata import tuning
 from riata.arrays import Floats, Indices, Matrix
-from riata_plugins.trex.columns import Columns, Rows
+from riata_plugins.protection.columns import Columns, Rows
 from riata_plugins.trex.dependence import tree
 
 FOLDS = 10
@@ -60,11 +62,13 @@ class Groups:
 def cross_validated_ridge(columns: Columns, y: Floats, rng: np.random.Generator) -> float:
     """The largest λ₂, for unit variances, within one standard error of the best in 10-fold CV."""
     X = columns.take(slice(None)).T * np.sqrt(columns.n - 1)
-    grid = columns.n * np.geomspace(1e3, 1e-3, 100)
-    errors = []
-    for held in np.array_split(rng.permutation(columns.n), min(FOLDS, columns.n)):
-        left, spread, right = np.linalg.svd(np.delete(X, held, 0), full_matrices=False)
-        shrunk = (np.delete(y, held) @ left) * spread / (spread**2 + grid[:, None])
-        errors.append(((shrunk @ (right @ X[held].T) - y[held]) ** 2).mean(1))
-    mean, error = np.mean(errors, 0), np.std(errors, 0, ddof=1) / np.sqrt(len(errors))
-    return float(grid[np.argmax(mean <= (mean + error)[mean.argmin()])])
+    if not y.any():
+        return 1.0
+    data = riata.Data.of(X, y / y.std())
+    problem = riata.Problem.of(data, riata.loss("squared"), riata.penalty("ridge"), "none")
+    lambdas = np.geomspace(1e3, 1e-3, 100)
+    folds = tuning.make_folds(problem, FOLDS, rng)
+    found = tuning.cross_validate(problem, lambdas, folds, columns.context)
+    best = tuning.first_minimum(found.score)
+    # λ multiplies half the squared norm beside the mean loss, and λ₂ the norm beside the sum.
+    return float(columns.n * lambdas[tuning.within_one_error(found.score, found.error, best)])

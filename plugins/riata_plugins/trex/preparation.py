@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import riata
-from riata.arrays import Floats, require_room
+from riata.arrays import Floats, Indices, require_room
+from riata_plugins.protection.checks import protect, refuse_constraints
+from riata_plugins.protection.columns import Columns, Rows, unit_response
+from riata_plugins.protection.compression import rotate
+from riata_plugins.protection.scores import TOLERATED
 from riata_plugins.trex import dependence, laws
-from riata_plugins.trex.columns import Columns, Rows, unit_response
 from riata_plugins.trex.dummies import Dummies, Supply, given, stored
 from riata_plugins.trex.experiments import Experiment, Experiments
-from riata_plugins.trex.factors import common_factors
 from riata_plugins.trex.groups import Groups, cross_validated_ridge
-from riata_plugins.trex.outliers import protect
-from riata_plugins.trex.rotation import Padded, repays_rotation, rotate
+from riata_plugins.trex.permuted import Copies
+from riata_plugins.trex.rotation import Padded, repays_rotation
 from riata_plugins.trex.segments import Segment
-
-if TYPE_CHECKING:
-    from riata_plugins.selectors.trex import RandomExperiments
+from riata_plugins.trex.settings import RandomExperiments
 
 #: About how many vectors an experiment holds: its basis, its dummies and the caps it has searched.
 VECTORS = 80
@@ -32,48 +32,58 @@ class Setup:
     """What the experiments of one fit share, whatever their number of dummies."""
 
     def __init__(
-        self, data: riata.Data, settings: RandomExperiments, context: riata.Context
+        self, problems: Sequence[riata.Problem], settings: RandomExperiments, context: riata.Context
     ) -> None:
-        refuse_constraints(data)
-        # Prepared data need not have unit norms, nor lie in the space of their dummies.
-        rotatable = settings.draws_virtually and settings.scaling != "none"
-        self._rotates = rotatable and repays_rotation(*data.X.shape)
-        if not self._rotates:
-            cells = VECTORS * settings.experiments * len(data.y)
-            remedy = "Use fewer rows or experiments, or virtual dummies and at most 7·√n columns."
-            require_room("The paths of the experiments", cells, remedy)
-        if settings.grouped or settings.variant == "bt":
-            dependence.check_clusterable(data.X.shape[1])
+        refuse_constraints(problems, settings.name)
+        data = problems[0].data
         self.settings, self.progress, self._bar = settings, context.progress, None
-        quiet, scaled = riata.Context(context.rng, context.threads), settings.scaling != "none"
-        centred = scaled and data.intercept
-        self.weights = np.ones(len(data.y))
-        self.notes: list[str] = []
-        self.columns = checked_columns(data, centred, scaled, quiet)
-        if settings.protection != "none":
-            self.weights, self.notes = protect(
-                self.columns, data.y, settings.protection == "always"
-            )
-        if (self.weights != 1).any():
-            self.columns = Columns(data.X, Rows.weighted(self.weights, centred), quiet, scaled)
-        #: The columns that the selection is refitted on, which keep their common factors.
-        self.unadjusted = self.columns
-        if settings.checks_rivals and len(factors := common_factors(self.columns)):
-            rows = self.columns.rows
-            self.columns = Columns(
-                data.X, rows._replace(axes=np.vstack([rows.axes, factors])), quiet
-            )
-            self.notes.append(f"Factor protection: common factors were removed ({len(factors)}).")
-        self.y = unit_response(self.columns.rows, data.y)
+        scaled = settings.scaling != "none"
+        # Prepared data need not have unit norms, nor lie in the space of their dummies.
+        self._rotates = settings.draws_virtually and scaled and repays_rotation(*data.X.shape)
+        self._check_size(*data.X.shape)
+        robust = problems[0].standardize == "robust" and settings.protection == "auto"
+        self.protected = protect(
+            problems[0], "always" if robust else settings.protection, context, scaled
+        )
+        self.notes = self.protected.notes
+        self._rotates &= repays_rotation(*self.protected.columns.X.shape)
+        #: The columns that race. Each one's null score has at most the variance of a dummy's.
+        self.columns = self.protected.columns.shortened(1 / np.sqrt(self.protected.variances))
+        #: How many dummies each multiple adds. Constant columns need none.
+        given_shape = settings.grouped or settings.law is None
+        self.p = self.columns.p if given_shape else self.columns.varying
+        self.y = unit_response(self.columns.rows, self.protected.y)
         self.start = Segment.first(settings.path_solver, self.y)
         self.correlation, self.ridge = settings.correlation, settings.ridge
         self.neighbours = self._neighbours()
         self.groups = self._groups(context.rng)
+        self.copies = self._copies(context.rng)
         # Prepared data may have been centred, and then their dummies must be too.
-        rows = self.columns.rows if scaled else Rows.weighted(self.weights, self._has_zero_means())
-        self.supply = Supply(
-            self._law(), settings.dummy_strategy, self.columns.p, rows, context.rng
+        rows = self.columns.rows
+        rows = rows if scaled else Rows.weighted(rows.weights, self._has_zero_means())
+        drawn = self.p - (0 if self.copies is None else self.copies.columns.p)
+        self.supply = Supply(self._law(), settings.dummy_strategy, drawn, rows, context.rng)
+
+    def _check_size(self, n: int, p: int) -> None:
+        settings = self.settings
+        if not self._rotates:
+            remedy = "Use fewer rows or experiments, or normal dummies and at most 7·√n columns."
+            require_room("The paths of the experiments", VECTORS * settings.experiments * n, remedy)
+        if settings.grouped or settings.variant == "bt":
+            dependence.check_clusterable(p)
+
+    def _copies(self, rng: np.random.Generator) -> Copies | None:
+        """The source of dummies for the columns whose null scores are far from normal."""
+        which = np.flatnonzero(self.protected.tails > 1 + TOLERATED)
+        if not len(which) or self.settings.dummies != "auto" or self.settings.grouped:
+            return None
+        self._rotates = False
+        self._check_size(self.columns.n, self.columns.p)
+        self.notes.append(
+            f"Tail protection: {len(which)} rare or skewed columns raced permuted copies of "
+            "themselves."
         )
+        return Copies(self.protected.columns, which, rng)
 
     def _has_zero_means(self) -> bool:
         sums = self.columns.products(np.ones((1, self.columns.n))) / self.columns.norms
@@ -110,9 +120,9 @@ class Setup:
         settings = self.settings
         if self.groups is not None:
             return self.groups.law
-        if callable(settings.dummies):
+        if settings.law is None:
             return None
-        law = laws.law(settings.dummies, settings.dummy_parameters or {})
+        law = laws.law(settings.law, settings.dummy_parameters or {})
         return None if settings.draws_virtually else law
 
     @cached_property
@@ -160,9 +170,25 @@ class Setup:
         else:
             columns, start = self._shortened(multiple)
             dealt = self.supply.deal(multiple, self.settings.experiments, columns)
-        steps = 8 * min(columns.n, (multiple + 1) * columns.p)
+            if self.copies is not None:
+                dealt = [[*each, self.copies.deal(multiple)] for each in dealt]
+        steps = 8 * min(columns.n, (multiple + 1) * self.p)
         members = [Experiment(start, dummies, steps, to_end) for dummies in dealt]
         return Experiments(columns, members, lambda count: self._report(multiple, count))
+
+    def votes(self, selected: Indices, fdp: float) -> dict[str, Any]:
+        """The fields that the results of both selectors have."""
+        columns = self.protected.columns
+        return {
+            "selected_indices": selected,
+            "fdp_estimate": fdp,
+            "x_means": columns.means,
+            "x_l2_norms": columns.norms,
+            "y_mean": columns.rows.mean(self.protected.y),
+            "row_weights": self.protected.weights,
+            "correlation": self.correlation,
+            "ridge": self.ridge,
+        }
 
     def _report(self, multiple: int, count: int) -> None:
         bar: Any = self._bar
@@ -195,36 +221,10 @@ class Normalized(NamedTuple):
 def normalize(X: Any, y: Any, scaling: str) -> Normalized:
     """The preparation that the selectors apply implicitly, as new arrays."""
     data, scaled = riata.as_data(X, y), scaling != "none"
-    columns = checked_columns(data, scaled, scaled, riata.Context())
+    columns = Columns(data.X, Rows.weighted(np.ones(len(data.y)), scaled), scaled=scaled)
+    columns.check(data.columns)
     unit = np.sqrt(columns.n - 1) if scaling == "zscore" else 1.0
     mean = float(data.y.mean()) if scaled else 0.0
     values = unit * columns.take(slice(None)).T
-    return Normalized(values, data.y - mean, columns.means, 1 / (unit * columns.scales), mean)
-
-
-def checked_columns(
-    data: riata.Data, centred: bool, scaled: bool, context: riata.Context
-) -> Columns:
-    """The columns on all rows, once none has proved constant."""
-    ones = np.ones(len(data.y))
-    columns = Columns(data.X, Rows.weighted(ones), context)
-    columns.check(data.columns)
-    return columns if centred else Columns(data.X, Rows.weighted(ones, False), context, scaled)
-
-
-def refuse_constraints(data: riata.Data) -> None:
-    """Refuse what the dummies have no counterpart for."""
-    present = {
-        "sample_weight": (data.weights != 1).any(),
-        "penalty_factor": (data.factors != 1).any(),
-        "bounds on the coefficients": np.isfinite(data.lower).any()
-        or np.isfinite(data.upper).any(),
-        "an offset": data.offset is not None,
-    }
-    for name, is_present in present.items():
-        if is_present:
-            raise riata.InputError(
-                f"T-Rex cannot honour {name}. Leave it out or use another method."
-            )
-    if len(data.y) < 3:
-        raise riata.InputError(f"T-Rex needs at least 3 rows, and X has {len(data.y)}.")
+    scales = np.where(columns.constant, 1, columns.norms / unit) if scaled else np.ones(columns.p)
+    return Normalized(values, data.y - mean, columns.means, scales, mean)

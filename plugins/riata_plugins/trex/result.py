@@ -67,6 +67,14 @@ class Selection(Votes):
     #: FDP estimates and sizes of the selections, T × voting level.
     fdp_hat_mat: Floats
     r_mat: Indices
+    #: Sets of columns that each hold a signal. The selection is the sets of one.
+    signals: list[list[int]]
+    #: The posterior chance that each set holds a signal; NaN for a column that has no rival.
+    coverages: Floats
+    #: The estimated share of the sets that hold none.
+    signals_fdp_estimate: float
+    #: The posterior chance of being a signal, for the columns that were compared with others.
+    inclusion: dict[int, float]
     #: Variables left out because a correlated one fits about as well, and that one.
     withheld: dict[int, int]
     #: The variables that had a vote. The occurrences of all others are 0, and are not stored.
@@ -103,9 +111,20 @@ class Selection(Votes):
         return values[..., np.searchsorted(self.rho_grid, self.rho_thresh or 0, side="right") - 1]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """The relative occurrence of each variable at the chosen T, against the voting level."""
+        """The relative occurrence of each variable at the chosen T, against the voting level.
+
+        Each larger set has a colour, and its members stand at their chance of being a signal.
+        """
         phi = self._widened(self._at_rho(self.voted_phi)[self.T - 1], 0)
-        return _plot_occurrences(phi, self.selected_indices, self.v_thresh, ax)
+        ax = _plot_occurrences(phi, self.selected_indices, self.v_thresh, ax)
+        for number, members in enumerate(each for each in self.signals if len(each) > 1):
+            chances = [self.inclusion[j] for j in members]
+            label = None if number else "Sets that hold a signal"
+            ax.plot(members, chances, "D:", color=f"C{1 + number % 9}", markersize=4, label=label)
+        if ax.lines[2:]:
+            ax.set(ylabel="Relative occurrence, or chance within a set")
+            ax.legend()
+        return ax
 
     def plot_calibration(self, ax: Axes | None = None) -> Axes:
         """The FDP estimate at each T and voting level: blue where it meets the target."""

@@ -9,34 +9,17 @@ decomposition). The law is exact, and no vector is longer than p + 1 plus the nu
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpstrf
 
 from riata.arrays import Floats, Indices
-from riata_plugins.trex.columns import Columns, Result, Rows
+from riata_plugins.protection.columns import Columns, Result, Rows
 
 #: With fewer rows, the length of a vector hardly counts.
 FEWEST_ROWS = 2000
-#: A column with a smaller squared distance from the span of the others lies in that span.
-DEPENDENT = 1e-12
 
 
 def repays_rotation(n: int, p: int) -> bool:
     """Whether a p × p matrix is small beside the n-long vectors that the paths would hold."""
     return n >= FEWEST_ROWS and p * p <= 50 * n
-
-
-def rotate(columns: Columns, y: Floats) -> tuple[Floats, Floats]:
-    """A matrix and a response of at most p + 1 rows, with the inner products of these."""
-    factor, order, rank, _ = dpstrf(columns.gram().T, tol=DEPENDENT, overwrite_a=True)
-    factor, order = np.triu(factor[:rank]), order - 1
-    leading, coef = factor[:, :rank], np.zeros(columns.p)
-    fitted = solve_triangular(leading, columns.products(y[None])[0, order[:rank]], trans="T")
-    coef[order[:rank]] = solve_triangular(leading, fitted)
-    X = np.zeros((rank + 1, columns.p), order="F")
-    X[:rank, order] = factor
-    # From the residual itself, since a difference of squares would hide a nearly exact fit.
-    return X, np.append(fitted, np.linalg.norm(y - columns.combination(coef)))
 
 
 class Padded(Columns):

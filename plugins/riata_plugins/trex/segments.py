@@ -10,7 +10,13 @@ from scipy.linalg.blas import dtpsv
 
 import riata
 from riata.arrays import Floats
-from riata_plugins.trex.columns import Columns
+from riata_plugins.protection.columns import Columns
+
+#: A column this nearly orthogonal to the residual of a unit response adds nothing to the fit.
+#: That shuts out the active columns and all that depend on them.
+NEGLIGIBLE = 1e-9
+#: Levels this close are tied, and the first column wins.
+TIED = 1 + 1e-12
 
 
 class Knot(NamedTuple):
@@ -108,13 +114,39 @@ class Segment:
 
 def find_ends(segments: list[Segment], columns: Columns) -> None:
     """Set the ends of some segments, in one pass over the columns."""
-    joins = columns.first_joins(np.array([segment.line for segment in segments]))
+    joins = first_columns(columns, np.array([segment.line for segment in segments]))
     joining = np.ascontiguousarray(columns.take(joins[:, 1].astype(np.intp)))
     for segment, (level, j, sign), column in zip(segments, joins.tolist(), joining, strict=True):
         leaves = segment.first_exit()
         segment.end = Knot(level, int(j), sign, column) if level > leaves.level else leaves
         if not segment.dummies and segment.end.level > 0:
             segment.after(segment.end)  # now, since threads would race to build a shared segment
+
+
+def first_columns(columns: Columns, lines: Floats) -> Floats:
+    """(level, column, sign) of the first column to join each line (r, v) of ``lines``."""
+    best = np.zeros((len(lines), 3))
+    vectors = lines.reshape(-1, columns.n)
+    for found in columns.scan(vectors, lambda block, values: first_joins(values, block.start)):
+        earlier = found[:, 0] > best[:, 0] * TIED
+        best[earlier] = found[earlier]
+    return best
+
+
+@riata.jit
+def first_joins(products: Floats, start: int) -> Floats:
+    """Rows 2i and 2i + 1 hold b = xᵀr and a = xᵀv; x joins at the level |b| / (1 − sign(b)·a)."""
+    best = np.zeros((len(products) // 2, 3))
+    for i in range(len(best)):
+        level = 0.0
+        for j in range(products.shape[1]):
+            b = products[2 * i, j]
+            sign = np.copysign(1.0, b)
+            slack = 1 - sign * products[2 * i + 1, j]
+            if abs(b) > level * TIED * slack and abs(b) > NEGLIGIBLE and slack > 0:
+                level = abs(b) / slack
+                best[i, 0], best[i, 1], best[i, 2] = level, start + j, sign
+    return best
 
 
 @riata.jit

@@ -1,122 +1,64 @@
-"""The two selectors, from data to an estimate."""
+"""T-Rex at a target false discovery rate, from data to an estimate."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 import riata
-from riata.arrays import Floats, Indices
-from riata_plugins.trex import rivals
-from riata_plugins.trex.calibration import Calibration, Cell, Tally, calibrate, exceeds
-from riata_plugins.trex.columns import refit
+from riata.arrays import Indices
+from riata_plugins.protection.scores import SIGNIFICANT, background
+from riata_plugins.trex.calibration import Calibration, Cell, calibrate
 from riata_plugins.trex.preparation import Setup
-from riata_plugins.trex.result import Screening, Selection, Votes
+from riata_plugins.trex.result import Selection
+from riata_plugins.trex.settings import Calibrated
+from riata_plugins.trex.signals import Signals, locate
 
-if TYPE_CHECKING:
-    from riata_plugins.selectors.trex import ScreenTRex, TRex
+#: With fewer columns than this, or ten rows for each, knockoffs find no more than T-Rex.
+MANY_COLUMNS = 50
 
 
-def select(problem: riata.Problem, settings: TRex, context: riata.Context) -> riata.Estimate:
-    """Run T-Rex at a target FDR."""
-    setup = Setup(problem.data, settings, context)
-    columns = setup.columns
+def select(
+    problems: Sequence[riata.Problem], settings: Calibrated, context: riata.Context
+) -> riata.Estimate:
+    """Race the columns against dummies, and then find where the winners' signals lie."""
+    setup = Setup(problems, settings, context)
     with setup.progress_bar():
-        found = calibrate(setup.experiments, (columns.n, columns.p), setup.neighbours, settings)
+        found = calibrate(setup.experiments, (setup.columns.n, setup.p), setup.neighbours, settings)
     best = max(found.feasible(settings.fdr), default=None)
-    if best is None:
-        verdict = rivals.Verdict(np.empty(0, np.intp), Cell(0, -1, -1, 0), 0.0, False, {})
-    elif settings.checks_rivals:
-        verdict = rivals.judge(columns, setup.y, found, best, settings.fdr)
-    else:
-        verdict = rivals.Verdict(found.selection(best), best, found.estimate(best), False, {})
+    cell = best or Cell(0, -1, -1, 0)
+    leads = np.empty(0, np.intp) if best is None else found.selection(best)
+    signals = Signals.single(leads, 0.0 if best is None else found.estimate(best))
+    if settings.locates_signals and len(leads):
+        same = (
+            c for c in found.feasible(settings.fdr) if np.array_equal(found.selection(c), leads)
+        )
+        chance = min(map(found.estimate, same))
+        signals = locate(setup.protected, leads, chance, settings.fdr, context.rng) or signals
     grid = None if setup.neighbours is None else setup.neighbours.grid
     details = Selection(
-        **_votes(setup, problem.data, verdict.selected, verdict.fdp),
+        **setup.votes(signals.selected, signals.selected_fdp),
         **_matrices(found, searched=grid is not None),
         fdr=settings.fdr,
-        T=verdict.cell.row + 1,
-        v_thresh=1.0 if best is None else float(found.grid[verdict.cell.level]),
+        T=cell.row + 1,
+        v_thresh=1.0 if best is None else float(found.grid[cell.level]),
         feasible=best is not None,
         rho_grid=grid,
-        rho_thresh=None if grid is None else float(grid[verdict.cell.correlation]),
-        withheld=verdict.withheld,
+        rho_thresh=None if grid is None else float(grid[cell.correlation]),
+        signals=signals.sets,
+        coverages=signals.coverages,
+        signals_fdp_estimate=signals.fdp,
+        inclusion=signals.inclusion,
+        withheld=signals.withheld,
     )
-    if verdict.contested:
-        setup.notes.append(_rivals_note(verdict, problem.data))
-    deep = settings.strategy == "skipl" or settings.path_solver == "omp"
-    if deep and not settings.stops_on_stagnation:
-        setup.notes.append("Without stagnation_stop, these settings can exceed the target FDR.")
-    if not len(verdict.selected):
-        setup.notes.append(_why_empty(found, verdict, settings))
+    setup.notes += _notes(setup, found, signals, leads, settings)
     tuning = {"fdr": settings.fdr, "L": details.L, "T": details.T, "voting_level": details.v_thresh}
-    return _estimate(problem, setup, details, tuning)
-
-
-def screen(problem: riata.Problem, settings: ScreenTRex, context: riata.Context) -> riata.Estimate:
-    """Run one round of experiments, and report the FDR that its majority vote is likely to have."""
-    setup = Setup(problem.data, settings, context)
-    p = setup.columns.p
-    experiments, tally = setup.experiments(1, to_end=True), Tally(p, setup.neighbours)
-    with setup.progress_bar():
-        votes = tally.add(experiments.candidates(1))[0, 0]
-    phi = np.zeros(p)
-    phi[tally.variables] = votes
-    length = np.linalg.norm(setup.columns.rows.prepare(problem.data.y))
-    unit = np.sqrt((experiments if settings.grouped else setup).columns.n - 1)
-    real, dummy = zip(*(each.coefficients(p, unit) for each in experiments.members), strict=True)
-    betas, dummy_beta_mat = length * np.array(real), length * np.array(dummy)
-    dummy_betas = dummy_beta_mat.T[dummy_beta_mat.T != 0]
-    selected, confidence = np.flatnonzero(exceeds(phi, 0.5)), None
-    if settings.bootstrap and len(dummy_betas):
-        resample = settings.resample or (lambda count, size: context.rng.integers(count, size=size))
-        draws = resample(len(dummy_betas), (settings.resamples, len(dummy_betas)))
-        levels = np.arange(1000) / 1000 if settings.confidences is None else settings.confidences
-        selected, confidence = _outside(betas.mean(0), dummy_betas, draws, levels, len(selected))
-    details = Screening(
-        **_votes(setup, problem.data, selected, 1 / len(selected) if len(selected) else 0.0),
-        phi=phi,
-        beta_mat=betas,
-        dummy_beta_mat=dummy_beta_mat,
-        confidence=confidence,
+    return setup.protected.estimate(
+        signals.selected,
+        tuning=tuning | {"fdp_estimate": details.fdp_estimate},
+        signals=signals.sets,
+        details=details,
     )
-    if not len(selected):
-        setup.notes.append("Nothing was selected: no variable stood out from the dummies.")
-    return _estimate(problem, setup, details, {})
-
-
-def _outside(
-    betas: Floats, dummy_betas: Floats, draws: Indices, levels: Floats, most: int
-) -> tuple[Indices, float]:
-    """The variables outside the first bootstrap interval that leaves at most ``most`` outside.
-
-    If no level is high enough, they are the ``most`` that lie farthest out.
-    """
-    means = dummy_betas[draws].mean(1)
-    # A variable that was never active is no discovery, even if the interval misses 0.
-    active = np.flatnonzero(betas)
-    distances = np.abs(betas[active] - (2 * dummy_betas.mean() - means.mean()))
-    for level in levels:
-        outside = active[distances > ndtri((1 + level) / 2) * max(means.std(ddof=1), 1e-300)]
-        if len(outside) <= most:
-            return outside, float(level)
-    return np.sort(active[np.argsort(-distances)[:most]]), 1.0
-
-
-def _votes(setup: Setup, data: riata.Data, selected: Indices, fdp: float) -> dict[str, Any]:
-    columns = setup.unadjusted
-    return {
-        "selected_indices": selected,
-        "fdp_estimate": fdp,
-        "x_means": columns.means,
-        "x_l2_norms": columns.norms,
-        "y_mean": refit(columns, data.y, selected[:0])[0],
-        "row_weights": setup.weights,
-        "correlation": setup.correlation,
-        "ridge": setup.ridge,
-    }
 
 
 def _matrices(found: Calibration, searched: bool) -> dict[str, Any]:
@@ -141,38 +83,31 @@ def _matrices(found: Calibration, searched: bool) -> dict[str, Any]:
     }
 
 
-def _estimate(
-    problem: riata.Problem, setup: Setup, details: Votes, tuning: dict[str, Any]
-) -> riata.Estimate:
-    coef, selected = np.zeros(setup.columns.p), details.selected_indices
-    intercept, coef[selected] = refit(setup.unadjusted, problem.data.y, selected)
-    if setup.settings.protection == "none":
-        setup.notes.insert(0, "No protection against outliers or correlated columns was applied.")
-    elif not any(" protection: " in note for note in setup.notes):
-        setup.notes.insert(0, "The data were checked and needed no protection.")
-    return riata.Estimate(
-        intercept=intercept,
-        coef=coef,
-        problem=problem,
-        tuning=tuning | {"fdp_estimate": details.fdp_estimate},
-        outliers=None if setup.weights.all() else setup.weights == 0,
-        notes=tuple(setup.notes),
-        details=details,
-    )
+def _notes(
+    setup: Setup, found: Calibration, signals: Signals, leads: Indices, settings: Calibrated
+) -> list[str]:
+    notes = []
+    if signals.inclusion:
+        notes.append(
+            "Correlation protection: a column was selected only if it could be told from the "
+            "columns correlated with it."
+        )
+    deep = settings.strategy == "skipl" or settings.path_solver == "omp"
+    if deep and not settings.stops_on_stagnation:
+        notes.append("Without stagnation_stop, these settings can exceed the target FDR.")
+    if not len(signals.selected):
+        notes.append(_why_empty(found, leads, settings))
+    wide = settings.protection != "none" and setup.p >= max(MANY_COLUMNS, setup.columns.n / 10)
+    if wide and background(setup.protected.columns, setup.y, leads)[1] > SIGNIFICANT:
+        notes.append(
+            "More signal is left, spread over many columns. T-Rex finds few of many small "
+            "effects, and the method 'knockoff' may find more."
+        )
+    return notes
 
 
-def _rivals_note(verdict: rivals.Verdict, data: riata.Data) -> str:
-    note = "Correlation protection: each variable had to beat the columns correlated with it."
-    if not verdict.withheld:
-        return note
-    labels = range(data.X.shape[1]) if data.columns is None else data.columns
-    pairs = [f"{labels[j]} (or {labels[rival]})" for j, rival in verdict.withheld.items()]
-    more = f" and {len(pairs) - 10} more" if len(pairs) > 10 else ""
-    return f"{note} Withheld, as another column may be the signal: {', '.join(pairs[:10])}{more}."
-
-
-def _why_empty(found: Calibration, verdict: rivals.Verdict, settings: TRex) -> str:
-    if verdict.contested:
+def _why_empty(found: Calibration, leads: Indices, settings: Calibrated) -> str:
+    if len(leads):
         return "Nothing was selected: there is signal, but it cannot be pinned on single columns."
     estimates = np.concatenate([row.fdp[row.sizes > 0] for row in found.kept_rows])
     if not len(estimates):

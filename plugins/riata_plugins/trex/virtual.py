@@ -18,9 +18,8 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats
-from riata_plugins.trex.columns import first_joins
 from riata_plugins.trex.rotation import Space
-from riata_plugins.trex.segments import Knot, Segment, add, dot, rescale
+from riata_plugins.trex.segments import Knot, Segment, add, dot, first_joins, rescale
 
 #: A search widens in stages, each of which proposes about this many more dummies.
 STAGE = 64

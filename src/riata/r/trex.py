@@ -77,7 +77,8 @@ def trex(
         limit_depth=max_T_stop,
         linkage=_translated(hc_dist, "hc_dist", LINKAGES),
         correlation_levels=hc_grid_length,
-        like_r=True,
+        voting_grid=_voting_grid(K),
+        occurrence_cap=np.inf,
         **shared,
     )
     found = _run(X, y, chosen, seed, parallel_max_cores, verbose)
@@ -183,6 +184,12 @@ def _settings(
         "group_correlation": group_correlation,
         "ridge": ridge,
     }
+
+
+def _voting_grid(K: int) -> Floats:
+    """R's levels, which for an odd K stop half a vote short of 1."""
+    require_whole("K", K, 2, 10_000)
+    return np.minimum(0.5 + np.arange(K // 2 + 1) / K, 1 - EPS)
 
 
 def _translated(value: str, argument: str, meanings: dict[str, Any]) -> Any:

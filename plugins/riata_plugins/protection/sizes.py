@@ -6,32 +6,29 @@ from scipy import sparse
 import riata
 from riata import stats
 from riata.arrays import Floats, Matrix, dense
-from riata_plugins.trex.columns import Columns, Rows, spans
-from riata_plugins.trex.factors import SAMPLED_COLUMNS, common_factors
-
-#: Row sizes are measured on about this many cells, in evenly spaced columns.
-SAMPLED_CELLS = 2**20
+from riata_plugins.protection.columns import Columns, Rows, sampled, spans
+from riata_plugins.protection.factors import common_factors
 
 
-def row_sizes(X: Matrix, always: bool, context: riata.Context) -> Floats | None:
-    """Each row's size relative to the median, unless they differ by no more than chance."""
+def row_sizes(X: Matrix, always: bool, context: riata.Context) -> Floats:
+    """Each row's size relative to the median, or all 1 if they differ by no more than chance."""
     cells = _standardised_sample(X, context)
     n, count = cells.shape
     squares = _squares(cells, np.empty((count, 0)))
     if not (always or _halves_agree(squares)):
-        return None
-    # Common factors are removed later, so the size that matters is that of the rest.
+        return np.ones(n)
+    # A row that is large along a common factor alone does not make null scores vary more.
     rows = Rows.weighted(np.ones(n))._replace(weights=1 / _sizes(squares, count))
     even = Columns(cells, rows, context)
     if len(factors := common_factors(even)):
         squares = _squares(cells, np.linalg.qr(even.products(factors).T)[0])
-    return _sizes(squares, count) if always or _halves_agree(squares) else None
+    return _sizes(squares, count) if always or _halves_agree(squares) else np.ones(n)
 
 
 def _standardised_sample(X: Matrix, context: riata.Context) -> Matrix:
     """Evenly spaced columns, in units of their median deviations that are not zero."""
     n, p = X.shape
-    sample = X[:, :: -(-p // np.clip(SAMPLED_CELLS // n, 200, SAMPLED_COLUMNS))]
+    sample = X[:, sampled(n, p)]
 
     def standardised(block: slice) -> Matrix:
         values = dense(sample[:, block]).T.copy()

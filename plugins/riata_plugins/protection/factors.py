@@ -8,9 +8,8 @@ import numpy as np
 from scipy.linalg import eigh
 
 from riata.arrays import Floats, Mask
-from riata_plugins.trex.columns import Columns
+from riata_plugins.protection.columns import SAMPLED_COLUMNS, Columns
 
-SAMPLED_COLUMNS = 2000
 MOST_FACTORS = 20
 #: Removing a factor ties its columns together, which is harmless only if they are many.
 FEWEST_COLUMNS = 50
@@ -20,8 +19,7 @@ def common_factors(columns: Columns) -> Floats:
     """The principal components of evenly spaced columns, if far above chance and widely shared."""
     if columns.p < FEWEST_COLUMNS or columns.n < 10:
         return np.empty((0, columns.n))
-    if (step := -(-columns.p // SAMPLED_COLUMNS)) > 1:
-        columns = Columns(columns.X[:, ::step], columns.rows, columns.context)
+    columns = columns.some(slice(0, columns.p, -(-columns.p // SAMPLED_COLUMNS)))
     if columns.n <= columns.p:
         values = columns.take(slice(None))
         factors = _above_chance(values.T @ values, columns)

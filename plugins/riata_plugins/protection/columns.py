@@ -1,23 +1,25 @@
 """Standardised columns of a matrix that is neither copied nor written to."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple, TypeVar
+from copy import copy
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 import riata
-from riata.arrays import Floats, Indices, Matrix, dense, product
+from riata.arrays import Floats, Indices, Mask, Matrix, dense, product
 
 Result = TypeVar("Result")
+#: A symmetric linear map of vectors, along the last axis, that makes dependent rows independent.
+Whitening = Callable[[Floats], Floats]
 
 BLOCK_CELLS = 2**19
 #: A Gram matrix is summed in this many parts, however many threads there are.
 GRAM_SHARES = 4
-#: A column this nearly orthogonal to the residual of a unit response adds nothing to the fit.
-#: That shuts out the active columns and all that depend on them.
-NEGLIGIBLE = 1e-9
-#: Levels this close are tied, and the first column wins.
-TIED = 1 + 1e-12
+#: What describes X as a whole is measured on at most this many evenly spaced columns.
+SAMPLED_COLUMNS = 2000
+#: With many rows, those columns are fewer, so that they hold about this many cells.
+SAMPLED_CELLS = 2**20
 
 
 def spans(start: int, stop: int, height: int, least: int = 1) -> list[slice]:
@@ -26,19 +28,45 @@ def spans(start: int, stop: int, height: int, least: int = 1) -> list[slice]:
     return [slice(j, min(j + width, stop)) for j in range(start, stop, width)]
 
 
+def sampled(n: int, p: int) -> slice:
+    """Evenly spaced columns that stand for all p."""
+    return slice(0, p, -(-p // int(np.clip(SAMPLED_CELLS // n, 200, SAMPLED_COLUMNS))))
+
+
 class Rows(NamedTuple):
     """The rows in use, their multipliers, and the orthonormal vectors that centring removes."""
 
     kept: Indices
     weights: Floats
     axes: Floats
+    whitening: Whitening | None = None
 
     @classmethod
-    def weighted(cls, weights: Floats, centred: bool = True) -> "Rows":
+    def weighted(
+        cls, weights: Floats | Mask, centred: bool = True, whitening: Whitening | None = None
+    ) -> Self:
         """The rows of positive weight."""
         kept = np.flatnonzero(weights)
-        constant = weights[None, kept] / np.linalg.norm(weights)
-        return cls(kept, weights[kept], constant if centred else constant[:0])
+        rows = cls(kept, weights[kept].astype(float), np.empty((0, len(kept))), whitening)
+        constant = rows.whiten(rows.weights[None])
+        return rows._replace(axes=constant / np.linalg.norm(constant)) if centred else rows
+
+    def scattered(self, values: Floats, count: int) -> Floats:
+        """A value for each row in use, among zeros for the others of ``count`` rows."""
+        spread = np.zeros(count)
+        spread[self.kept] = values
+        return spread
+
+    def whiten(self, vectors: Floats) -> Floats:
+        """Vectors, along the last axis, after the whitening if there is one."""
+        return vectors if self.whitening is None else self.whitening(vectors)
+
+    def mean(self, values: Floats) -> float:
+        """The constant that centring takes from a column of the data."""
+        if not len(self.axes):
+            return 0.0
+        column, constant = self.whiten(np.array([values[self.kept] * self.weights, self.weights]))
+        return float(column @ constant / (constant @ constant))
 
     def centre(self, vectors: Floats) -> Floats:
         """Vectors, along the last axis, without their components on the axes."""
@@ -46,7 +74,7 @@ class Rows(NamedTuple):
 
     def prepare(self, values: Floats) -> Floats:
         """A column of the data as the paths see it, before scaling."""
-        return self.centre(values[self.kept] * self.weights)
+        return self.centre(self.whiten(values[self.kept] * self.weights))
 
 
 class Columns:
@@ -59,14 +87,17 @@ class Columns:
         self.context = context or riata.Context(threads=1)
         self.n, self.p = len(rows.kept), X.shape[1]
         self._whole = np.array_equal(rows.kept, np.arange(X.shape[0])) and (rows.weights == 1).all()
-        self.sparse = not isinstance(X, np.ndarray)
+        self.sparse = not isinstance(X, np.ndarray) and rows.whitening is None
         # Eight columns share a cache line if X is stored by rows.
-        self.blocks = spans(0, self.p, 64 + X.nnz // self.p if self.sparse else len(X), least=8)
+        height = 64 + X.nnz // self.p if self.sparse else X.shape[0]
+        self.blocks = spans(0, self.p, height, least=8)
         moments = np.hstack(self.map(self._moments))
         self.norms, self._shifts = moments[0], moments[1:]
         removed = np.abs(self._shifts).sum(0)
-        self.means = moments[1:2].sum(0) / np.linalg.norm(rows.weights)
+        self.means = moments[1:2].sum(0) / np.linalg.norm(rows.whiten(rows.weights))
         self.constant = self.norms <= 1e-13 * removed
+        #: How many columns are not constant, but at least 1.
+        self.varying = max(self.p - int(self.constant.sum()), 1)
         self.scales = ~self.constant / (np.where(self.constant, 1, self.norms) if scaled else 1.0)
         # Products with columns far from the origin would cancel, so those are centred first.
         self._far = removed * self.scales > 1e3
@@ -78,10 +109,9 @@ class Columns:
 
     def _weighted(self, which: slice | Indices) -> Matrix:
         values = self.X[:, which].astype(float, copy=False)
-        if self._whole:
-            return values
-        values = values[self.rows.kept] * self.rows.weights[:, None]
-        return values.tocsc() if self.sparse else values
+        if not self._whole:
+            values = values[self.rows.kept] * self.rows.weights[:, None]
+        return values.tocsc() if self.sparse else self.rows.whiten(dense(values).T).T
 
     def _moments(self, block: slice) -> Floats:
         """The norms of some centred columns, above their components on the axes."""
@@ -96,15 +126,27 @@ class Columns:
         return np.vstack([np.sqrt(squares), shifts])
 
     def check(self, labels: Sequence[Hashable] | None = None) -> None:
-        """Refuse the first column that is not finite or is constant."""
-        flaws = {
-            "has a missing, infinite or overflowing value": ~np.isfinite(self.norms),
-            "is constant, so T-Rex cannot test it. Drop it": self.constant,
-        }
-        for flaw, flawed in flaws.items():
-            if flawed.any():
-                j = int(flawed.argmax())
-                raise riata.InputError(f"Column {j if labels is None else labels[j]!r} {flaw}.")
+        """Refuse the first column that is not finite."""
+        for j in np.flatnonzero(~np.isfinite(self.norms)).tolist():
+            label = j if labels is None else labels[j]
+            raise riata.InputError(
+                f"Column {label!r} has a missing, infinite or overflowing value."
+            )
+
+    def on(self, rows: Rows) -> "Columns":
+        """The same matrix on other rows."""
+        return Columns(self.X, rows, self.context)
+
+    def some(self, which: slice | Indices) -> "Columns":
+        """Some of the columns, on the same rows."""
+        X = self.X[:, which]
+        return self if X.shape == self.X.shape else Columns(X, self.rows, self.context)
+
+    def shortened(self, lengths: Floats) -> Self:
+        """The columns at these lengths, in place of 1."""
+        columns = copy(self)
+        columns.scales = self.scales * lengths
+        return columns
 
     def take(self, which: slice | Indices) -> Floats:
         """Some columns, one in each row of the result."""
@@ -118,6 +160,8 @@ class Columns:
 
     def gram(self) -> Floats:
         """The inner products of the columns with each other."""
+        if self.rows.whitening is not None:
+            return np.vstack([self.products(self.take(block)) for block in self.blocks])
         if self.sparse:
             values = self._weighted(slice(None))
             gram = (values.T @ values).toarray() - self._shifts.T @ self._shifts
@@ -141,7 +185,7 @@ class Columns:
 
     def scan(self, vectors: Floats, work: Callable[[slice, Floats], Result]) -> list[Result]:
         """Hand ``work`` each block, with the products (vectors × columns) on it."""
-        lifted = self.rows.centre(vectors)
+        lifted = self.rows.whiten(self.rows.centre(vectors))
         if not self._whole:
             centred, lifted = lifted, np.zeros((len(vectors), self.X.shape[0]))
             lifted[:, self.rows.kept] = centred * self.rows.weights
@@ -165,15 +209,6 @@ class Columns:
         """The inner product of each vector with each column."""
         return np.hstack(self.scan(vectors, lambda _, products: products))
 
-    def first_joins(self, lines: Floats) -> Floats:
-        """(level, column, sign) of the first column to join each line (r, v) of ``lines``."""
-        best = np.zeros((len(lines), 3))
-        vectors = lines.reshape(-1, self.n)
-        for found in self.scan(vectors, lambda block, values: first_joins(values, block.start)):
-            earlier = found[:, 0] > best[:, 0] * TIED
-            best[earlier] = found[earlier]
-        return best
-
 
 def unit_response(rows: Rows, y: Floats) -> Floats:
     """y as the paths see it: of length 1, or 0 if it is constant."""
@@ -181,29 +216,3 @@ def unit_response(rows: Rows, y: Floats) -> Floats:
     response = rows.prepare(y / size)
     length = np.linalg.norm(response)
     return response / length if length > 1e-14 * np.sqrt(len(y)) else 0 * response
-
-
-def refit(columns: Columns, y: Floats, chosen: Indices) -> tuple[float, Floats]:
-    """Least squares on some columns, with the rows' multipliers, in the units of the data."""
-    rows = columns.rows
-    coef = np.linalg.lstsq(columns.take(chosen).T, rows.prepare(y))[0] * columns.scales[chosen]
-    if not len(rows.axes):
-        return 0.0, coef
-    mean = np.average(y[rows.kept], weights=rows.weights**2)
-    return float(mean - columns.means[chosen] @ coef), coef
-
-
-@riata.jit
-def first_joins(products: Floats, start: int) -> Floats:
-    """Rows 2i and 2i + 1 hold b = xᵀr and a = xᵀv; x joins at the level |b| / (1 − sign(b)·a)."""
-    best = np.zeros((len(products) // 2, 3))
-    for i in range(len(best)):
-        level = 0.0
-        for j in range(products.shape[1]):
-            b = products[2 * i, j]
-            sign = np.copysign(1.0, b)
-            slack = 1 - sign * products[2 * i + 1, j]
-            if abs(b) > level * TIED * slack and abs(b) > NEGLIGIBLE and slack > 0:
-                level = abs(b) / slack
-                best[i, 0], best[i, 1], best[i, 2] = level, start + j, sign
-    return best
