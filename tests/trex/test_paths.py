@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from riata_plugins.trex import columns as columns_module
+from riata_plugins.protection import columns as columns_module
+from riata_plugins.protection.columns import Columns, Rows, unit_response
 from riata_plugins.trex import experiments, virtual
-from riata_plugins.trex.columns import Columns, Rows
 from riata_plugins.trex.dummies import stored
 from riata_plugins.trex.experiments import Experiment, Experiments
 from riata_plugins.trex.laws import LAWS, law
-from riata_plugins.trex.outliers import unit_response
 from riata_plugins.trex.rotation import Space
 from riata_plugins.trex.segments import Knot, Segment, find_ends
 from riata_plugins.trex.virtual import VirtualDummies

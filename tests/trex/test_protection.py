@@ -36,14 +36,14 @@ def test_the_plain_selector_has_its_published_rates_and_faults():
     [
         ({}, []),
         ({"rows": "response"}, ["Outlier"]),
-        ({"rows": "t3"}, ["Leverage"]),
+        ({"rows": "t3"}, ["Outlier", "Leverage"]),
         ({"columns": "ar1", "rho": 0.7}, ["Correlation"]),
-        ({"columns": "equal", "rho": 0.3, "snr": 10}, ["Factor"]),
+        ({"columns": "equal", "rho": 0.3, "snr": 10}, ["Correlation"]),
     ],
 )
 def test_the_notes_name_the_protection(design, applied):
     text = notes(*simulate(1, **design)[:2])
-    kinds = "Outlier", "Leverage", "Correlation", "Factor"
+    kinds = "Outlier", "Leverage", "Correlation", "Dependence", "Tail", "Variance"
     assert [kind for kind in kinds if f"{kind} protection" in text] == applied
     assert ("needed no protection" in text) == (not applied)
 
@@ -51,7 +51,6 @@ def test_the_notes_name_the_protection(design, applied):
 def test_robust_trex_always_protects():
     text = notes(*simulate(0)[:2], "robust_trex")
     assert "Leverage protection" in text
-    assert "Outlier protection" in text
 
 
 @pytest.mark.parametrize("shift", [50, 1e12])
@@ -92,3 +91,4 @@ def test_of_two_equal_columns_neither_is_claimed():
     fit = riata.fit(np.column_stack([X, X[:, actives[0]]]), y, "trex")
     assert fit.estimate.details.withheld == {actives[0]: 100}
     assert set(fit.selected) == set(actives[1:])
+    assert [actives[0], 100] in fit.signals

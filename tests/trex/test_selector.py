@@ -15,9 +15,10 @@ from parity.cases.trex import data
 from riata.arrays import require_room
 from riata.r.random import Stream, rnorm, set_seed
 from riata.r.trex import FDP, TPP, screen_trex, trex, trex_fdp, trex_tpp
-from riata_plugins.selectors.trex import STRATEGIES
-from riata_plugins.trex import columns, dummies
+from riata_plugins.protection import columns
+from riata_plugins.trex import dummies
 from riata_plugins.trex.laws import LAWS
+from riata_plugins.trex.settings import STRATEGIES
 
 X, y, ACTIVES = simulate(0, n=100, p=60, signals=5, snr=5)
 
@@ -138,12 +139,16 @@ def test_plots_show_the_selection(variant):
     assert details.plot_calibration(right).collections[0].get_array().shape == (11, details.T_stop)
 
 
-@pytest.mark.parametrize(
-    ("value", "message"), [(np.nan, "gene"), (np.inf, "gene"), (0.1, "'gene' is constant")]
-)
-def test_a_bad_column_is_named(value, message):
-    with pytest.raises(riata.InputError, match=message):
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_bad_column_is_named(value):
+    with pytest.raises(riata.InputError, match="gene"):
         fit(pd.DataFrame(X).add_prefix("x").assign(gene=value))
+
+
+def test_constant_columns_are_left_out():
+    result = fit(np.column_stack([X, np.full((100, 3), 0.1)]))
+    assert result.selected == fit().selected
+    assert "Constant columns were left out (3)." in result.estimate.notes
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,14 @@ import pytest
 from scipy import sparse, stats
 
 import riata
+from riata_plugins.protection.columns import Columns, Rows, unit_response
+from riata_plugins.protection.compression import rotate
+from riata_plugins.protection.sizes import row_sizes
 from riata_plugins.trex import experiments
-from riata_plugins.trex.columns import Columns, Rows, unit_response
 from riata_plugins.trex.dummies import stored
 from riata_plugins.trex.experiments import Experiment, Experiments
-from riata_plugins.trex.rotation import Padded, RotatedSpace, rotate
+from riata_plugins.trex.rotation import Padded, RotatedSpace
 from riata_plugins.trex.segments import Segment
-from riata_plugins.trex.sizes import row_sizes
 from riata_plugins.trex.virtual import VirtualDummies
 
 

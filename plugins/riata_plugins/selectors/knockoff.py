@@ -1,0 +1,22 @@
+"""The knockoff filter, which controls the false discovery rate with a control for each column."""
+
+from collections.abc import Sequence
+
+import riata
+from riata_plugins.knockoffs.settings import Filter
+
+
+class Knockoff(Filter):
+    """Select the columns whose lasso coefficients clearly beat those of their knockoffs."""
+
+    name = "knockoff"
+
+    def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
+        from riata_plugins.knockoffs.selection import select
+
+        return select(problems, self, context)
+
+
+@riata.hookimpl
+def riata_selectors() -> list[type[riata.Selector]]:
+    return [Knockoff]
