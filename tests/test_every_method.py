@@ -11,6 +11,7 @@ from tests.hostile_methods import quick
 #: These replay published protocols, whose grids and thresholds are in the units of the data.
 PROTOCOLS = [name for name in riata.names("method") if name.startswith("multach")]
 FAMILIES = {name: riata.method(name).part("loss").family for name in riata.names("method")}
+FDR = ("trex", "robust_trex", "knockoff")
 NATIVE = [name for name in FAMILIES if FAMILIES[name] == "gaussian" and name not in PROTOCOLS]
 LIKELIHOODS = [name for name in FAMILIES if FAMILIES[name] in ("binomial", "poisson")]
 
@@ -86,7 +87,7 @@ def test_threads_change_nothing_and_inputs_are_left_alone(name, monkeypatch):
     X.flags.writeable = y.flags.writeable = False
     fit = riata.fit(X, y, quick(name), threads=3)
     assert list(fit.coef) == list(reference(name).coef)
-    assert {0, 1, 2} <= set(fit.selected) or "trex" in name  # three are too few for a 10% FDR
+    assert {0, 1, 2} <= set(fit.selected) or name in FDR  # three are too few for a 10% FDR
 
 
 def degenerate(kind):
@@ -113,9 +114,8 @@ def test_degenerate_inputs_are_ordinary(name, kind):
     X, y = degenerate(kind)
     try:
         fit = riata.fit(X, y, quick(name))
-    except riata.InputError as error:
-        # A method may be undefined for so few rows, and T-Rex names a constant column.
-        assert kind in ("wide", "three rows") or ("trex" in name and "constant" in str(error))  # noqa: PT017
+    except riata.InputError:
+        assert kind in ("wide", "three rows")  # a method may be undefined for so few rows
         return
     assert np.isfinite(fit.predict(X)).all()
     assert fit.summary()
@@ -123,5 +123,5 @@ def test_degenerate_inputs_are_ordinary(name, kind):
         assert (fit.selected, fit.intercept) == ([], pytest.approx(2.5))
     elif kind == "awkward columns":
         assert 3 not in fit.selected
-    elif kind == "exact fit" and name in NATIVE and "trex" not in name:
+    elif kind == "exact fit" and name in NATIVE and name not in FDR:
         assert fit.coef[0] == pytest.approx(2, rel=0.2)
