@@ -77,12 +77,14 @@ def _block_optimality(problem: Problem, path: Path) -> Floats:
     start = loss.start(data.response if loss.residual else data.y, shares)
     score, curvature = derivatives(offset + data.intercept * np.asarray(start))
     scale, stiffness = np.abs(score).sum() / shape[1] or 1.0, np.abs(curvature).sum() or 1.0
+    lower, upper = data.lower[:, None] * (1 - 1e-12), data.upper[:, None] * (1 - 1e-12)
     violations = []
     for k, level in enumerate(path.lambdas):
         intercept, coef = path.intercept[k], path.coef_at(k).reshape(len(norms), -1)
         score, curvature = derivatives(offset + intercept + X @ coef)
         rounding = 32 * EPSILON * (np.abs(offset) + np.abs(intercept) + np.abs(X) @ np.abs(coef))
         excess = centred.T @ score
+        excess[(coef == 0) & (np.where(excess > 0, lower, upper) == 0)] = 0.0
         for block in penalty.blocks:
             place, seen = (block.columns, block.outputs), block.seen(coef)
             sizes = np.where(norms[block.columns] > 0, norms[block.columns], 1.0)
@@ -92,7 +94,6 @@ def _block_optimality(problem: Problem, path: Path) -> Floats:
                 seen, (inverse @ excess[place]).T.ravel(), level * block.factor, step
             )
             excess[place] = block.transform.T @ rest.reshape(-1, len(inverse)).T
-        lower, upper = data.lower[:, None] * (1 - 1e-12), data.upper[:, None] * (1 - 1e-12)
         excess[((coef <= lower) & (excess > 0)) | ((coef >= upper) & (excess < 0))] = 0.0
         usable = (norms > 0) & (problem.scales > 0) & (data.factors < np.inf)
         worst = np.abs(excess[usable] / norms[usable, None]).max(initial=0.0)

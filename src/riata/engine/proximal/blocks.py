@@ -97,6 +97,9 @@ def shrink(
     ``level`` is λ. If the map has several values, ``start`` is the norm to descend from.
     """
     level *= blocks.factor[blocks.owner[members[0]]]
+    for a in range(len(members)):  # a penalty of sizes keeps signs, so a bound of 0 can come first
+        if (blocks.lower[members[a]] if values[a] < 0 else blocks.upper[members[a]]) == 0:
+            values[a] = 0.0
     if level > 0 and blocks.radial:
         size = np.sqrt(dot(values, values))
         assign(
@@ -104,7 +107,7 @@ def shrink(
         )
     elif level > 0:
         call_map(blocks, members, values, level, step)
-    if len(members) == 1:  # only a coordinate that is alone has bounds
+    if len(members) == 1:  # only a coordinate that is alone has other bounds
         values[0] = min(max(values[0], blocks.lower[members[0]]), blocks.upper[members[0]])
 
 
@@ -117,8 +120,8 @@ def total_cost(blocks: Blocks, listed: Indices, coef: Floats, level: float, room
         values, c, first = room[: len(members)], members[0], first + len(members)
         for a in range(len(members)):
             values[a] = coef[members[a]]
-        if not blocks.lower[c] <= coef[c] <= blocks.upper[c]:
-            return np.inf
+            if not blocks.lower[members[a]] <= values[a] <= blocks.upper[members[a]]:
+                return np.inf
         own, squares = level * blocks.factor[blocks.owner[c]], dot(values, values)
         if own > 0 and squares > 0 and blocks.radial:
             total += radial_cost(blocks, np.sqrt(squares), own)[0]

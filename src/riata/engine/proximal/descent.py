@@ -42,7 +42,9 @@ def descend(
 ) -> int:
     """Minimise over the working set, until that is done or Newton's method would be quicker."""
     tally, count = point.tally, point.tally.count
-    length, full, caution = count + len(point.eta), True, 1.0
+    length, caution = count + len(point.eta), 1.0
+    # Only a full sweep from a freshly computed η can show convergence: extrapolation makes η drift.
+    full = fresh = True
     history.count[0] = 0
     recompute_eta(columns, loss, blocks, point, history.start)
     value = objective(loss, blocks, point, level)
@@ -56,24 +58,27 @@ def descend(
         save(point, history.start)
         error = sweep(columns, loss, blocks, point, history.residual, level, full)
         allowed = tally.tolerance + tally.noise
-        if full and error <= allowed:
+        if fresh and error <= allowed:
             evaluate_loss(loss, point)
             return SOLVED
         tally.sweeps, tally.moved = tally.sweeps + 1, True
-        full = error <= 4 * allowed or tally.sweeps % FULL_EVERY == 0 or not tally.screened
+        fresh = error <= 4 * allowed
+        full = fresh or tally.sweeps % FULL_EVERY == 0 or not tally.screened
         save(point, history.state)
         mixed = extrapolate(history, count, length)
         restore(point, history.state)
-        if error <= 4 * allowed:  # so that no drift in η is taken for convergence
+        if fresh:
             recompute_eta(columns, loss, blocks, point, history.state)
         ceiling = value + 1e-13 * (abs(value) + abs(tally.loss))
         value = objective(loss, blocks, point, level)
         if mixed and not value <= ceiling:
             restore(point, history.image)
+            if fresh:
+                recompute_eta(columns, loss, blocks, point, history.state)
             history.count[0], value = 1, objective(loss, blocks, point, level)
         if not value <= ceiling:  # the model promised too much
             value = backtrack(loss, blocks, point, history, level, ceiling)
-            history.count[0], caution = 0, min(2 * caution, 1e3)
+            history.count[0], caution, fresh = 0, min(2 * caution, 1e3), False
             renew_metric(loss, point, caution, 0.0)
         elif tally.sweeps % (2 * FULL_EVERY) == 0 and renew_metric(loss, point, caution, 3 * DRIFT):
             history.count[0] = 0

@@ -72,7 +72,7 @@ def _loss_fault(loss: Loss) -> str | None:
         return "the loss's kernel lacks the decorator @riata.loss_kernel."
     if loss.kink is not None and not all(0 <= slope < np.inf for slope in loss.kink):
         return f"the slopes of the loss's kink must be finite and not negative, unlike {loss.kink}."
-    if loss.quadratic and (loss.kink is not None or not loss.residual):
+    if loss.quadratic and (loss.kink is not None or not (loss.residual or loss.structured)):
         return "a quadratic loss is (y − η)²/2, so it has no kink and is no likelihood."
     if loss.structured and (loss.residual or loss.kink is not None):
         return "a structured response has no residual or kink. Set residual = False."

@@ -49,9 +49,11 @@ class Coordinates:
 
         problem = self.problem
         if problem.data.groups is not None and problem.penalty.acts_on == "groups":
-            # Dropping whole groups, as adaptive weights do, changes nothing for the others.
+            # Whole groups that are dropped, as by adaptive weights, keep their labels. The work of
+            # whitening can then be shared.
             groups = problem.data.groups
-            labels = np.where(np.isin(groups, labels), labels, groups)
+            remaining = np.bincount(groups, problem.data.factors < np.inf)[groups] > 0
+            labels = np.where(remaining, labels, groups)
         whitened = self.whitened = Whitened.of(problem.design, labels)
         scales = np.where(whitened.changed, 1.0, problem.scales * problem.design.inverse_scale)
         data = problem.data.replace(X=whitened.design.X)
@@ -76,7 +78,9 @@ class Coordinates:
         sizes = np.diff(starts)
         owner = np.repeat(np.arange(len(sizes)), sizes)
         own = np.append(data.factors, 0.0)[column]
-        factor = np.bincount(owner, own, len(sizes)) / sizes
+        # A block's factor is the mean of its columns'.
+        totals = np.bincount(labels + 1, np.where(labels >= 0, data.factors, 0.0))
+        factor = (totals / np.maximum(np.bincount(labels + 1), 1))[label[order][starts[:-1]] + 1]
         stretch = 1 / np.append(np.where(unit > 0, unit, 1.0), 1.0)[column]
         if not radial:  # within a block, factors multiply the coefficients
             stretch *= np.divide(factor[owner], own, np.ones(len(own)), where=own > 0)
@@ -95,7 +99,8 @@ class Coordinates:
         scale = problem.design.scale * (self.problem.design.scale if self.whitened else 1.0)
         scale = np.append(np.where(scale > 0, scale, 1.0), 1.0)[column] / stretch
         ends = [np.append(data.lower, -np.inf)[column], np.append(data.upper, np.inf)[column]]
-        bounded = np.isfinite(ends).any(axis=0) & joint
+        of_sizes = problem.penalty.sign_invariant or not problem.penalty.kernel.proximal
+        bounded = (np.isfinite(ends) & (np.not_equal(ends, 0) | (not of_sizes))).any(axis=0) & joint
         if self.whitened and not bounded.any():  # whitening may have emptied the column
             column = np.flatnonzero(self.whitened.changed & (data.factors < np.inf))
             bounded = np.isfinite([data.lower[column], data.upper[column]]).any(axis=0)
@@ -105,6 +110,8 @@ class Coordinates:
                 f"The penalty {problem.penalty.name} acts on several coefficients at once, so it "
                 f"cannot be fitted within bounds, as column "
                 f"{j if data.columns is None else data.columns[j]} has."
+                + " It takes bounds of 0, on a group of columns only with standardize=False."
+                * of_sizes
             )
         return [end * scale for end in ends]
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg.lapack import dgetrf, dgetrs, dpotri
 
-from riata.arrays import Floats
+from riata.arrays import Floats, Mask
 from riata.compiled.kernels import Call
 from riata.engine.proximal.active_set import constrained_step
 from riata.engine.proximal.blocks import Blocks
@@ -78,7 +78,7 @@ class Newton:
         columns, steps = mapped.reduce(self.matrix), self.steps[mapped.unknowns]
         hessian = smooth_hessian(self.problem.loss, self.rows, eta, curvature, columns)
         diagonal, self._inverse = np.diag_indices(len(steps)), None
-        hessian[diagonal] += DAMPING / steps
+        hessian[diagonal] += (DAMPING + self._redundant(mapped)) / steps
         if len(mapped.starts) < len(steps):
             one, other, entries = mapped.jacobian()
             jacobian = sparse.csr_array((entries * steps[other], (one, other)), hessian.shape)
@@ -92,6 +92,17 @@ class Newton:
         hessian[diagonal] += (1 / slopes - 1) / steps
         inverse = self._inverse = _inverse(hessian, DAMPING / steps)
         self._solve = lambda rest, drift: inverse @ (rest / (slopes * steps) - drift)
+
+    def _redundant(self, mapped: Linearised) -> Mask:
+        """One unknown from each direction in which a shift-invariant loss is flat and unpenalised.
+
+        Curvature there keeps that unknown still, and changes nothing else.
+        """
+        blocks, coordinates = self.blocks, self.working[mapped.unknowns]
+        flat = blocks.column[coordinates] == len(self.problem.scales)
+        if self.problem.outputs > 1:
+            flat = mapped.level * blocks.factor[blocks.owner[coordinates]] == 0
+        return flat & (blocks.output[coordinates] == 0) & self.problem.loss.shift_invariant
 
 
 def _inverse(matrix: Floats, damping: Floats) -> Floats:
