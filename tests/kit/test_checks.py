@@ -21,6 +21,7 @@ from riata_plugins.penalties.elastic_net import ElasticNet
 SETTINGS = {
     "fixed": {"lambda_": 0.1},
     "combined": {"splits": 2},
+    "knockoff": {"fdr": 0.25},  # at 0.1 it selects ten columns or none
 }
 KINDS = ("loss", "penalty", "weighting", "selector")
 BUILT_IN = [(kind, name) for kind in KINDS for name in riata.names(kind)]
