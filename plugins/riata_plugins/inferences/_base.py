@@ -3,6 +3,8 @@
 The fit's own selection will not do: a lasso's holds noise, which makes the errors look small.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.special import chdtri
 
@@ -10,6 +12,8 @@ import riata
 from riata.arrays import Floats, Indices
 from riata_plugins.inferences._model import Model
 from riata_plugins.inferences._neighbours import Search
+from riata_plugins.subsets.clusters import pruned
+from riata_plugins.subsets.contest import unpenalised
 from riata_plugins.subsets.least_squares import best_subset, least_squares
 
 
@@ -28,10 +32,15 @@ def strong_columns(model: Model) -> tuple[Indices, Floats]:
 def _best_subset(model: Model, eta: Floats, fitted: Indices) -> Indices:
     """The best subset for the least-squares problem that approximates the loss around η."""
     score = model.score(eta, fitted)
-    working = model.data.replace(y=eta - score.gradient / score.weights, clusters=None)
+    working = model.data.replace(y=eta - score.gradient / score.weights)
     weights = score.weights * (model.copies.sum() / score.weights.sum())
     problem = riata.Problem.of(working, riata.loss("squared"), riata.penalty("lasso"))
-    return np.sort(best_subset(least_squares(problem, weights)).columns)
+    problem = least_squares(problem, weights)
+    subset = best_subset(problem)
+    if working.clusters is None:
+        return np.sort(subset.columns)
+    kept = pruned(problem, subset, partial(unpenalised, problem))
+    return np.flatnonzero((kept.coef != 0) | (working.factors == 0))
 
 
 def _with_doubtful(model: Model, columns: Indices, eta: Floats) -> tuple[Indices, Floats]:

@@ -108,11 +108,12 @@ class Sandwich:
             grown = Sandwich(self.model, np.append(self.base, extra), self.eta, self.floored)
             return grown.term(term, controls)
         estimate = self.coef[term] - self.score.gradient @ influence
-        shares = self.information[:, None] * influence**2
+        weighted = np.sqrt(self.information)[:, None] * influence
+        nominal = (weighted**2).sum(axis=0)  # the variance, if the dispersion were 1
         if self.unseen.shape[0]:
             unseen = ((self.unseen @ influence) ** 2).sum(axis=0)
-            known = known & (unseen <= MOST_UNSEEN * shares.sum(axis=0))
-        df = self.effective_units(shares) - 1
+            known = known & (unseen <= MOST_UNSEEN * nominal)
+        df = self.effective_units(weighted) - 1
         known = known & (df >= 0.5)
         parts = self.score.contributions(influence, self.left_out)
         if self.by_cluster is None:
@@ -120,28 +121,32 @@ class Sandwich:
         else:
             parts = self.by_cluster @ parts
         covariance = parts.T @ parts
-        shortfall = self.dispersion * shares.sum(axis=0) - covariance.diagonal()
+        shortfall = self.dispersion * nominal - covariance.diagonal()
         covariance += np.diag(np.maximum(shortfall, 0.0))
         joint = np.nan
         if np.count_nonzero(known) > 1:
-            joint = self.joint(estimate[known], covariance[known][:, known], influence[:, known])
+            joint = self.joint(estimate[known], covariance[known][:, known], weighted[:, known])
         variance = np.where(known, covariance.diagonal(), np.inf)
         return estimate, variance, np.where(known, df, 1.0), joint
 
-    def effective_units(self, shares: Floats) -> Floats:
-        """Kish's count of the units that hold each column's shares of information."""
-        if self.by_cluster is None:
-            squares = (1 / self.model.copies) @ shares**2
-        else:
-            squares = ((self.by_cluster @ shares) ** 2).sum(axis=0)
+    def effective_units(self, weighted: Floats, jointly: bool = False) -> Floats:
+        """Kish's count of the units that each column's variance, or their total, comes from.
+
+        The errors of a cluster are taken to have a correlation of 1/2 (Imbens and Kolesár 2016).
+        """
+        shares, copies = weighted**2, self.model.copies
+        if self.by_cluster is not None:
+            shares = self.by_cluster @ shares + (self.by_cluster @ weighted) ** 2
+            copies = np.ones(len(shares))
+        shares = shares.sum(axis=1, keepdims=True) if jointly else shares
+        squares = (1 / copies) @ shares**2
         return shares.sum(axis=0) ** 2 / np.where(squares > 0, squares, np.inf)
 
-    def joint(self, estimate: Floats, covariance: Floats, influence: Floats) -> float:
-        """Hotelling's test, with the degrees of freedom of Pustejovsky and Tipton (2018)."""
-        weighted = influence * np.sqrt(self.information)[:, None]
+    def joint(self, estimate: Floats, covariance: Floats, weighted: Floats) -> float:
+        """Hotelling's test, with degrees of freedom after Pustejovsky and Tipton (2018)."""
         whitening, count = _whitening(weighted.T @ weighted)[0], len(estimate)
-        shares = ((weighted @ whitening) ** 2).sum(axis=1, keepdims=True)
-        df = self.effective_units(shares)[0] * (count + 1) / (2 * count) - 1
+        units = self.effective_units(weighted @ whitening, jointly=True)[0]
+        df = units * (count + 1) / (2 * count) - 1
         if df < count:
             return np.nan
         statistic = estimate @ pseudo_inverse(covariance)[0] @ estimate

@@ -8,6 +8,9 @@ from riata_plugins.inferences._base import strong_columns
 from riata_plugins.inferences._model import Model
 from riata_plugins.inferences._sandwich import Answer, Sandwich
 
+#: With more strong columns than this share of the rows, many weaker ones will have been missed.
+DENSEST = 1 / 3
+
 
 class Debiased(riata.Inference):
     """A one-step estimate after double selection, with the jackknife's sandwich variance.
@@ -25,15 +28,23 @@ class Debiased(riata.Inference):
         self.require(self.rows_per_column > 1, "rows_per_column", "above 1")
 
     def intervals(self, question: riata.Question, context: riata.Context) -> riata.Intervals:
-        model = Model.of(question, question.weights)
-        unpenalised = question.estimate.tuning.get("lambda") == 0 and (
-            question.estimate.coef[model.usable].all()
-        )
-        if unpenalised or model.information >= self.rows_per_column * len(model.usable):
-            sandwich = Sandwich(model, model.usable, model.pilot, floored=False)
-        else:
-            sandwich = sparse_sandwich(model, *strong_columns(model))
+        sandwich = self.sandwich(Model.of(question, question.weights), question.estimate)
         return as_intervals(sandwich.answer(question.terms), question)
+
+    def sandwich(self, model: Model, fit: riata.Estimate) -> Sandwich:
+        """That of every column if the rows allow it or the signal demands it, else of a few."""
+        count, rows = len(model.usable), model.copies.sum()
+        unpenalised = fit.tuning.get("lambda") == 0 and fit.coef[model.usable].all()
+        if not unpenalised and model.information < self.rows_per_column * count:
+            base, eta = strong_columns(model)
+            if len(base) <= DENSEST * rows:
+                return sparse_sandwich(model, base, eta)
+            if count >= model.information - 2:
+                raise riata.InputError(
+                    f"y seems to depend on {len(base)} or more columns. With {rows:.0f} rows, that "
+                    "is too many to tell any one's effect from the others'."
+                )
+        return Sandwich(model, model.usable, model.pilot, floored=False)
 
 
 def sparse_sandwich(model: Model, base: Indices, eta: Floats) -> Sandwich:

@@ -1,0 +1,1 @@
+"""How well ``Fit.infer`` covers: ``python -m parity.inference``."""
