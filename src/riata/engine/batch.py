@@ -113,6 +113,7 @@ def start_at_null(loss: LossTerm, penalty: PenaltyTerm, point: Point, screen: Sc
     """Forget the last path, so that no result depends on which jobs share a workspace."""
     tally = point.tally
     tally.free = tally.candidates = tally.measured = tally.steps = tally.shortlisted = 0
+    tally.provisional, tally.damping = False, 0.0
     tally.previous_lambda = tally.previous_fall = tally.screened = 0.0
     tally.restarted = tally.at_null = True
     for j in range(len(point.coef)):

@@ -84,6 +84,7 @@ def enlist(count: int, penalty: PenaltyTerm, point: Point, screen: Screen, level
     """Make candidates of the suspects, or of the likeliest if they are many."""
     tally, room = point.tally, 32 + 2 * point.tally.free
     found, bound = screen.found[:count], screen.bound
+    tally.provisional = count > room and tally.convex and tally.smooth
     if count > room:
         level = level_for(found, bound, penalty.entry, level, room)
     for j in found:

@@ -14,7 +14,7 @@ from riata.compiled.blas import aligned, padded
 from riata.compiled.native import call_kernel, inner
 from riata.compiled.records import record
 
-SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, PAUSED, STALLED = range(5)
+SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, PAUSED, STALLED, NEW_PATH = range(6)
 
 #: The optimality condition holds to this share of the mean absolute score of the null model, or to
 #: the second where rounding has stalled a solver for half its steps.
@@ -37,18 +37,23 @@ TALLY = np.dtype(
         ("recorded", np.intp),  # slopes in the log
         ("steps", np.intp),  # at this λ
         ("step_limit", np.intp),
+        ("sweeps", np.intp),  # of coordinate descent, at this λ
+        ("provisional", np.intp),  # more columns are waiting, so this solve may be a rough one
         ("next_projection", np.intp),  # the step from which Newton's method may project one again
         ("moved", np.intp),  # since all columns were last screened
         ("restarted", np.intp),  # η and the score are yet to be computed
         ("shortlisted", np.intp),  # for this λ
         ("convex", np.intp),
+        ("smooth", np.intp),  # the loss has no kink
         ("at_null", np.intp),  # no penalised column may enter: this is the null model
         ("previous_lambda", float),
         ("previous_fall", float),  # of λ
         ("score_scale", float),
         ("eta_scale", float),
         ("accuracy", float),  # the tolerance, as a share of the score's scale
+        ("allowance", float),  # the gradient that this accuracy allows at this λ
         ("tolerance", float),
+        ("damping", float),  # the least curvature of a row, as a share of the mean
         ("noise", float),  # of a gradient, from rounding
         ("screened", float),  # the length of the score that the screen's bounds are for
         ("loss", float),
@@ -129,6 +134,8 @@ class Point(NamedTuple):
     direction: Floats
     earlier: Floats  # the candidates' gradient at the λ before the last
     trend: Floats  # the change in a resting candidate's gradient that is expected at the next λ
+    earlier_coef: Floats  # likewise for the coefficients
+    drift: Floats
     eta: Floats
     score: Floats  # the gradient of the loss in η
     curvature: Floats
@@ -138,15 +145,16 @@ class Point(NamedTuple):
     @classmethod
     def null(cls, n: int, columns: int) -> Point:
         """All coefficients at zero."""
-        by_column, by_row = np.zeros((13, columns)), aligned(4, padded(n))
+        by_column, by_row = np.zeros((15, columns)), aligned(4, padded(n))
         by_row[:] = 0.0
-        coef, side, gradient, slope, bend, direction, earlier, trend = by_column[:8]
+        coef, side, gradient, slope, bend, direction = by_column[:6]
+        earlier, trend, earlier_coef, drift = by_column[6:10]
         free, candidates = np.empty((2, columns), LISTED)
         listed, tally = np.zeros(columns, bool), np.zeros(1, TALLY)[0]
         eta, score, curvature, change = by_row[:, :n]
         return cls(
             tally, coef, side, free, candidates, listed, gradient, slope, bend, direction,
-            earlier, trend, eta, score, curvature, change, by_column[8:],
+            earlier, trend, earlier_coef, drift, eta, score, curvature, change, by_column[10:],
         )  # fmt: skip
 
 

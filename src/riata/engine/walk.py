@@ -16,7 +16,7 @@ from riata.engine.log import Log, ends_path, explained, write_down
 from riata.engine.screening import Screen, delist, enlist, follow_score, suspects
 from riata.engine.state import (
     NEEDS_COLUMNS,
-    NEEDS_ROOM,
+    NEW_PATH,
     PAUSED,
     SOLVED,
     WORK_BETWEEN_PAUSES,
@@ -73,7 +73,7 @@ def run_jobs(
             start_at_null(loss, penalty, point, screen)
             tally.loaded = True
             if tally.grown:  # each path starts with the same algorithm
-                return NEEDS_ROOM
+                return NEW_PATH
         while tally.index < job.end:
             k, level = tally.index, grids[job.setting, tally.index]
             if tally.recorded + len(point.coef) > len(log.values):
@@ -116,7 +116,7 @@ def advance(
     while True:
         level = 0.0 if tally.at_null else job.multiple * wanted
         if not (tally.shortlisted or tally.at_null):
-            extrapolate_gradients(point, level)
+            extrapolate(point, level)
             if screening:
                 # The strong rule of Tibshirani et al.: a gradient seldom changes faster than λ.
                 strong = min(level, max(2 * level - tally.previous_lambda, 0.8 * level))
@@ -132,6 +132,7 @@ def advance(
         tally.measured = tally.candidates
         for j in new:
             point.earlier[j], point.trend[j] = point.gradient[j], 0.0
+            point.earlier_coef[j], point.drift[j] = point.coef[j], 0.0
         status = solver.minimise(columns, loss, penalty, point, level)
         if status != SOLVED:
             return status
@@ -149,11 +150,13 @@ def advance(
         missed = suspects(columns, penalty, point, screen, level) if screening else 0
         if missed and not (tally.at_null and job.multiple):
             enlist(missed, penalty, point, screen, level)
+        elif tally.provisional and not tally.at_null:
+            tally.provisional = False
         elif job.multiple == 0:
             job.multiple = level or 1.0
         else:
             tally.previous_lambda, tally.steps = level, 0
-            tally.shortlisted = tally.at_null = False
+            tally.shortlisted = tally.at_null = tally.provisional = False
             return SOLVED
 
 
@@ -168,11 +171,13 @@ def candidates_lambda_max(penalty: PenaltyTerm, point: Point) -> float:
 
 
 @inner
-def extrapolate_gradients(point: Point, level: float) -> None:
-    """Expect each gradient to go on changing with λ as it last did, if the steps are alike."""
-    tally, earlier = point.tally, point.earlier
+def extrapolate(point: Point, level: float) -> None:
+    """Expect gradients and coefficients to go on as they last did, if the steps in λ are alike."""
+    tally = point.tally
     fall = tally.previous_lambda - level
     ratio = fall / tally.previous_fall if 0 < fall < 2 * tally.previous_fall else 0.0
     for j in point.candidates[: tally.measured]:
-        point.trend[j], earlier[j] = ratio * (point.gradient[j] - earlier[j]), point.gradient[j]
+        point.trend[j] = ratio * (point.gradient[j] - point.earlier[j])
+        point.drift[j] = ratio * (point.coef[j] - point.earlier_coef[j])
+        point.earlier[j], point.earlier_coef[j] = point.gradient[j], point.coef[j]
     tally.previous_fall = fall

@@ -16,12 +16,11 @@ from riata.arrays import Floats
 from riata.compiled import blas
 from riata.compiled.records import record
 from riata.engine.design.columns import Columns
+from riata.engine.linesearch import line_search, probe
 from riata.engine.measuring import has_drifted, measure
 from riata.engine.newton.cholesky import Cholesky
-from riata.engine.newton.linesearch import line_search, probe
 from riata.engine.newton.matrix_free import MatrixFree
 from riata.engine.newton.multipliers import NARROWEST, WIDEST, update_multipliers
-from riata.engine.newton.tolerances import set_tolerance
 from riata.engine.newton.woodbury import Woodbury
 from riata.engine.state import (
     LAST_RESORT,
@@ -40,6 +39,7 @@ from riata.engine.state import (
     tolerance,
     worst_violator,
 )
+from riata.engine.tolerances import set_tolerance
 
 System = Cholesky | Woodbury | MatrixFree
 #: A line search that ends below this has found no way down.
@@ -102,7 +102,7 @@ class Newton(NamedTuple):
         value = tally.loss + evaluate_penalty(penalty, point, level, 0.0)
         unblocked, last_decrement = False, 0.0
         while True:
-            set_tolerance(loss, point, columns.gram)
+            set_tolerance(loss, point, columns.gram, level)
             stationary = self.find_residual(penalty, point)
             # The first step at a new λ takes along the columns that are about to enter.
             lookahead = 1.0 if tally.steps == 0 and tally.convex and not stationary else 0.0

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from riata.engine.coordinate.coordinate import Coordinate
+from riata.engine.coordinate.copies import DenseCopies, SparseCopies
 from riata.engine.newton.cholesky import Cholesky
 from riata.engine.newton.matrix_free import MatrixFree
 from riata.engine.newton.newton import Newton, System
@@ -22,6 +25,11 @@ if TYPE_CHECKING:
 FIRST_CAPACITY = 224
 #: The most free columns for which a factor can replace Woodbury's identity.
 STEADY = 5000
+#: The sweeps at one λ after which coordinate descent hands over to Newton's method: so many, and so
+#: many more for each free column. A Hessian costs about a sweep for every few columns.
+SPARSE_BUDGET, DENSE_BUDGET = (200.0, 1.0), (20.0, 0.1)
+#: For tests: every smooth loss starts with coordinate descent, whatever the size of the problem.
+FORCE_COORDINATE = os.environ.get("RIATA_FORCE_COORDINATE") == "1"
 
 
 def sparse_limit(nonzeros: int) -> int:
@@ -30,47 +38,76 @@ def sparse_limit(nonzeros: int) -> int:
 
 
 class Algorithms:
-    """Holds the algorithm in use, and replaces it when the model outgrows it."""
+    """Holds the algorithm in use, and replaces it when the model outgrows it or it stalls."""
 
     def __init__(self, problem: Problem, form: Formulation, careful: bool) -> None:
         self.X, self.form = problem.data.X, form
         #: Whether the problem is a linear programme, up to a concave penalty.
         self.linear = problem.loss.kernel is None and not problem.penalty.curved
+        self.may_sweep = problem.loss.kink is None and form.gram is None and not careful
+        self.loose = bool(problem.tolerance)
         self.may_use_woodbury = problem.penalty.curved and not (
             careful and self.X.shape[1] <= STEADY
         )
-        self.woodbury = self.may_use_woodbury
-        self.current: Newton | Simplex | Window | None = None
+        self.current: Coordinate | Newton | Simplex | Window | None = None
+        self.reset(0)
 
     def reset(self, free: int) -> None:
-        """Be ready to start from another point. A factor's memory is kept if it is enough."""
+        """Be ready to start another path. A factor's memory is kept if it is the first choice."""
         system = getattr(self.current, "system", None)
-        if isinstance(system, Cholesky) and free < system.capacity() <= FIRST_CAPACITY:
+        self.woodbury = self.may_use_woodbury
+        #: The number of free columns from which coordinate descent is worth another try.
+        self.sweep_from = 0
+        small = isinstance(system, Cholesky) and free < system.capacity() <= FIRST_CAPACITY
+        if small and isinstance(system, Cholesky) and not self._suits_sweeps(free):
             system.ledger["stale"] = True
         else:
             self.current = None
 
     def grow(self, point: Point, usable: int) -> None:
-        """Make room for more free columns than there are now."""
+        """Make room for more columns than there are now."""
         n, free = len(point.eta), int(point.tally["free"])
-        point.tally["grown"] = free > 0
-        if not free:  # a new path
-            self.current, self.woodbury = None, self.may_use_woodbury
+        point.tally["grown"] = self.current is not None
         crowded = 3 * n // 2 + 16  # free columns from which Woodbury's identity is the cheaper
         likely = min(n + 1 if self.linear else crowded, usable + 1)
         capacity = min(likely, max(2 * free, FIRST_CAPACITY * (3 if self.form.gram else 1)))
         capacity = capacity if free < likely else free + 1 + free // 4
         if self.linear:
             self.current = self._simplex(point, capacity, usable)
+        elif self._suits_sweeps(free):
+            self.current = self._coordinate(point)
         else:
             self.current = Newton.around(self._system(point, capacity, free >= crowded), n)
 
     def fall_back(self, point: Point) -> bool:
-        """Give up Woodbury's identity for the slower but steadier factor, if that is possible."""
+        """After a stall, give up coordinate descent or Woodbury's identity, if that is possible."""
+        if isinstance(self.current, Coordinate):
+            self.sweep_from = 2 * int(point.tally["free"]) + FIRST_CAPACITY
+            return True
         in_use = isinstance(getattr(self.current, "system", None), Woodbury)
         if in_use and point.tally["free"] <= STEADY:
             self.woodbury = False
         return in_use and not self.woodbury
+
+    def _suits_sweeps(self, free: int) -> bool:
+        """Sweeps over sparse columns cost far less than a factor. Over dense ones, they do so only
+        if the model is large and a few are enough.
+        """
+        if not self.may_sweep or free < self.sweep_from:
+            return False
+        if FORCE_COORDINATE or isinstance(self.current, Coordinate):
+            return True
+        if isinstance(self.X, np.ndarray):
+            return self.loose and free >= FIRST_CAPACITY
+        return self.X.shape[1] > FIRST_CAPACITY
+
+    def _coordinate(self, point: Point) -> Coordinate:
+        n, size = len(point.eta), len(point.coef)
+        if isinstance(self.X, np.ndarray):
+            capacity = min(size, 2 * int(point.tally["candidates"]) + FIRST_CAPACITY)
+            budget = SPARSE_BUDGET if FORCE_COORDINATE else DENSE_BUDGET
+            return Coordinate.around(DenseCopies.empty(n, capacity), n, capacity, *budget)
+        return Coordinate.around(SparseCopies.empty(self.X.nnz, size), n, size, *SPARSE_BUDGET)
 
     def _simplex(self, point: Point, capacity: int, usable: int) -> Simplex | Window:
         loss, smaller = self.form.loss, getattr(self.current, "whole", self.current)

@@ -11,7 +11,7 @@ from riata.engine.batch import Batch
 from riata.engine.design.columns import Columns
 from riata.engine.log import Log
 from riata.engine.screening import Screen
-from riata.engine.state import NEEDS_COLUMNS, NEEDS_ROOM, SOLVED, STALLED, Point
+from riata.engine.state import NEEDS_COLUMNS, NEEDS_ROOM, NEW_PATH, SOLVED, STALLED, Point
 from riata.engine.walk import walk
 from riata.model.path import Path
 from riata.model.solving.algorithms import Algorithms
@@ -69,7 +69,7 @@ class Workspace:
         tally["convex"] = self.problem.loss.convex and self.problem.penalty.convex
         tally["step_limit"] = step_limit(min(n, self.usable))
         if self.problem.loss.kink is None:
-            tally["accuracy"] = self.problem.tolerance or 0.0
+            tally["smooth"], tally["accuracy"] = True, self.problem.tolerance or 0.0
         self.algorithms.reset(tally["free"])
 
     def run(self, jobs: Any, grids: Floats, batch: Batch, best: float = np.inf) -> Log | None:
@@ -87,6 +87,9 @@ class Workspace:
                 self.columns = None  # the design may want to free it
                 wanted = self.point.candidates[: tally["candidates"]]
                 self.columns = self.problem.design.columns(wanted)
+            if status == NEW_PATH:
+                self.algorithms.current = None
+                self.algorithms.reset(0)
             if status == NEEDS_ROOM or self.algorithms.current is None:
                 self.algorithms.grow(self.point, self.usable)
             if tally["recorded"] + size > len(log.values):

@@ -26,12 +26,12 @@ def line_search(
     The loss and the penalty are left evaluated at that step, and ``trial`` holds its η.
     """
     (start_value, start_slope), tally = start, point.tally
-    ceiling = start_value + 1e-12 * (abs(start_value) + tally.eta_scale * tally.score_scale)
+    highest = ceiling(point, start_value)
     low, low_slope, high, high_slope = 0.0, start_slope, np.inf, 0.0
     step, value = min(1.0, longest), start_value
     for attempt in range(100):
         value, slope, curvature = probe(loss, penalty, point, trial, gram, level, step)
-        descended = value <= ceiling or (tally.convex and slope < 0)
+        descended = value <= highest or (tally.convex and slope < 0)
         if descended and (abs(slope) <= -FLAT * start_slope or (slope < 0 and step == longest)):
             break
         if descended and slope < 0:
@@ -49,6 +49,12 @@ def line_search(
         else:
             step = np.sqrt(low * high) if low else high / 64
     return step, value
+
+
+@inner
+def ceiling(point: Point, value: float) -> float:
+    """The highest objective that rounding cannot tell from this one."""
+    return value + 1e-12 * (abs(value) + point.tally.eta_scale * point.tally.score_scale)
 
 
 @inner

@@ -1,4 +1,4 @@
-"""How closely Newton's method can meet the optimality condition, given rounding."""
+"""How closely a smooth loss must meet the optimality condition, and can, given rounding."""
 
 import numpy as np
 
@@ -7,11 +7,16 @@ from riata.engine.state import LAST_RESORT, ROUNDING, TOLERANCE, LossTerm, Point
 
 #: Steps at one λ after which rounding is suspected of hiding the solution.
 MANY_STEPS = 500
+#: However loose the accuracy, no gradient is off by more than this share of λ.
+LOOSEST = 0.05
 
 
 @inner
-def set_tolerance(loss: LossTerm, point: Point, gram: bool) -> None:
-    """The tolerance, and the noise that rounding η and the score puts in a gradient."""
+def set_tolerance(loss: LossTerm, point: Point, gram: bool, level: float) -> None:
+    """The tolerance, and the noise that rounding η and the score puts in a gradient.
+
+    A loose accuracy counts from the second step on, so that every λ gets a model of its own.
+    """
     tally, score, noise = point.tally, 0.0, 0.0
     for i in range(len(point.eta)):
         score += abs(point.score[i])
@@ -20,7 +25,8 @@ def set_tolerance(loss: LossTerm, point: Point, gram: bool) -> None:
         noise = max(noise, worst_rounding(loss, point))
     slack = 1.0 if 2 * tally.steps < tally.step_limit else LAST_RESORT / TOLERANCE
     scale = tally.score_scale if gram else max(tally.score_scale, score)
-    tally.tolerance = scale * max(slack * TOLERANCE, tally.accuracy)
+    tally.allowance = min(np.inf if tally.provisional else scale * tally.accuracy, LOOSEST * level)
+    tally.tolerance = max(scale * slack * TOLERANCE, tally.allowance if tally.steps else 0.0)
     tally.noise = (1.0 if tally.convex else slack) * ROUNDING * (score + noise)
 
 

@@ -1,0 +1,1 @@
+"""Coordinate descent, for large models of sparse or weakly correlated columns."""
