@@ -6,7 +6,6 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats
-from riata.tuning import first_minimum as first_minimum
 
 
 class GridSelector(riata.Selector):

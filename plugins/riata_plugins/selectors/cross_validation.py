@@ -7,10 +7,8 @@ import numpy as np
 
 import riata
 from riata import tuning
-from riata.arrays import Floats, require_room
-from riata_plugins.selectors._folds import Fold
+from riata.arrays import require_room
 from riata_plugins.selectors._grid import GridSelector
-from riata_plugins.selectors._scouting import last_promising, may_overfit, scouted_path
 
 #: How many λs the folds go beyond the last that promises well.
 MARGIN = 6
@@ -25,7 +23,8 @@ class CrossValidation(GridSelector):
     best λ, and "1se" the largest within one standard error.
 
     Unless ``lambdas`` are given, the end of the grid is left out if both the path of all rows and
-    the folds' curve show that the models there only overfit.
+    the folds' curve show that the models there only overfit. The chosen λ and its model are exact.
+    For a likelihood or a large problem, the rest of the curve comes from rougher fits.
     """
 
     name = "cv"
@@ -49,44 +48,35 @@ class CrossValidation(GridSelector):
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
         repeats = self.deal(problems[0], context.rng)
-        best, least = None, np.inf
-        for problem in problems:
-            trials, score = self.search(problem, repeats, context)
-            if best is None or score.min() < least - 1e-11 * abs(least):
-                best, least = (problem, trials, score), score.min()
-        assert best is not None
-        problem, trials, score = best
-        chosen, error = tuning.first_minimum(score), np.mean([each.error for each in trials], 0)
-        if self.rule == "1se":
-            chosen = tuning.within_one_error(score, error, chosen)
+        searches = (self.search(problem, repeats, context) for problem in problems)
+        best = next(searches)
+        for found in searches:
+            if found.score.min() < best.score.min() - 1e-11 * abs(best.score.min()):
+                best = found
+        problem, path = best.trials[0].problem, best.path
         label = (
             problem.loss.name + " loss" if self.criterion == "loss" else self.criterion + " error"
         )
-        path = problem.path(trials[0].lambdas)
-        curve = riata.Curve(f"cross-validated {label}", path.lambdas, score, error, chosen)
-        return problem.estimate(path, chosen, curve=curve)
+        curve = riata.Curve(
+            f"cross-validated {label}", path.lambdas, best.score, best.error, best.chosen
+        )
+        return problem.estimate(path, best.chosen, curve=curve)
 
     def search(
         self, problem: riata.Problem, repeats: list[tuning.Folds], context: riata.Context
-    ) -> tuple[list[tuning.Validation], Floats]:
-        """Each repeat's validation, and their mean criterion, as far down the grid as they go."""
+    ) -> tuning.Search:
+        """One problem's cross-validation, as far down the grid as is needed."""
         lambdas = self.grid(problem)
         cells = self.repeats * len(lambdas) * len(problem.data.y)
         require_room("The held-out predictions", cells, "Lower count or repeats.")
-        count = len(lambdas)
-        if self.lambdas is None and self.criterion == "loss" and may_overfit(problem):
-            count = min(last_promising(problem, scouted_path(problem, lambdas)) + 1 + MARGIN, count)
-        while True:
-            trials = [
-                tuning.cross_validate(
-                    problem, lambdas[:count], folds, context, criterion=self.criterion
-                )
-                for folds in repeats
-            ]
-            score = np.mean([trial.score for trial in trials], axis=0)
-            if count == len(lambdas) or tuning.first_minimum(score) < count - MARGIN // 2:
-                return trials, score
-            count = len(lambdas)
+        options = {"criterion": self.criterion, "rule": self.rule}
+        if self.lambdas is None and self.criterion == "loss":
+            count = tuning.promising_length(problem, lambdas) + MARGIN
+            if count < len(lambdas):
+                found = tuning.search(problem, lambdas[:count], repeats, context, **options)
+                if tuning.first_minimum(found.score) < count - MARGIN // 2:
+                    return found
+        return tuning.search(problem, lambdas, repeats, context, **options)
 
     def deal(self, problem: riata.Problem, rng: np.random.Generator) -> list[tuning.Folds]:
         """The folds of each repeat."""
@@ -98,10 +88,6 @@ class CrossValidation(GridSelector):
             cells = self.repeats * min(self.folds, len(weights)) * len(weights)
             require_room("The folds' row weights", cells, "Lower folds or repeats.")
         return [tuning.make_folds(problem, self.folds, rng) for _ in range(self.repeats)]
-
-    def partitions(self, problem: riata.Problem, rng: np.random.Generator) -> list[list[Fold]]:
-        """The folds of each repeat, one by one."""
-        return [list(map(Fold, each.held_out, each.weights)) for each in self.deal(problem, rng)]
 
 
 @riata.hookimpl

@@ -1,4 +1,4 @@
-"""Methods: a loss, a penalty, a weighting and a selector, run in that order."""
+"""A method is a loss, a penalty, a weighting and a selector, run in that order."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from riata.model.parts import PARTS
 from riata.model.protocols import Component, Loss, Penalty, Selector, Weighting
 from riata.registry.discovery import resolve
 from riata.support.parallel import THREADED_SIZE, available_cores, map_in_order, using_threads
+from riata.support.progress import showing_progress
 
 if TYPE_CHECKING:
     from riata.model.data import Data
@@ -62,7 +63,7 @@ class Method(Component):
 
     def estimate(self, data: Data, context: Context) -> Estimate:
         """Run the method."""
-        with using_threads(context.threads):
+        with using_threads(context.threads), showing_progress(context.progress):
             problems = self.problems(data, context)
             estimate = self.part("selector").select(problems, context)
         # Penalty factors that were drawn from all rows would flatter a held-out score.

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from riata.support.blas_threads import one_blas_thread
+from riata.support.progress import counted
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -86,6 +87,4 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 def _collect(results: Iterable[Result], total: int, label: str | None) -> list[Result]:
     if label is None:
         return list(results)
-    from tqdm import tqdm
-
-    return list(tqdm(results, desc=label, total=total, delay=2, leave=False))
+    return list(counted(results, total, label))

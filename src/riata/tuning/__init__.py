@@ -20,7 +20,9 @@ from riata.tuning.choice import first_minimum, within_one_error
 from riata.tuning.clusters import Dependence
 from riata.tuning.fits import FoldFits
 from riata.tuning.folds import fold_labels, make_folds, subsample
+from riata.tuning.overfitting import promising_length
 from riata.tuning.scores import CRITERIA, Validation, fold_means, mean_and_error
+from riata.tuning.searching import Search, search
 from riata.tuning.single import solve_until
 from riata.tuning.steps import step_factors
 from riata.tuning.units import distinct_rows, numbered, sampling_units
@@ -31,6 +33,7 @@ __all__ = [
     "Dependence",
     "FoldFits",
     "Folds",
+    "Search",
     "Stop",
     "Validation",
     "cross_validate",
@@ -45,8 +48,10 @@ __all__ = [
     "mean_and_error",
     "numbered",
     "predict_folds",
+    "promising_length",
     "race",
     "sampling_units",
+    "search",
     "solve_folds",
     "solve_until",
     "step_factors",

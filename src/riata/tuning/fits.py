@@ -33,13 +33,27 @@ class FoldFits:
 
     @classmethod
     def of_path(
-        cls, path: Path, count: int, data: Data, rows: Indices, score: Loss | None = None
+        cls,
+        path: Path,
+        count: int,
+        data: Data,
+        rows: Indices,
+        score: Loss | None = None,
+        training: Floats | None = None,
     ) -> Self:
-        """The results of one fold, from its path along a grid of ``count`` λs."""
+        """The results of one fold, from its path along a grid of ``count`` λs.
+
+        A coupled ``score`` judges the held-out rows beside those of the ``training`` weights.
+        """
         eta, length = path.fitted(data, rows), len(path.lambdas)
         losses = np.full((count, 1), np.inf)
         if score is not None and data.weights[rows].any():
-            losses[:length, 0] = score.value(data.y[rows], eta, data.weights[rows])
+            if score.coupled and training is not None:
+                both = training.copy()
+                both[rows] += data.weights[rows]
+                losses[:length, 0] = score.held_out(data.y, path.fitted(data), both, training)
+            else:
+                losses[:length, 0] = score.value(data.y[rows], eta, data.weights[rows])
         if length < count:
             eta = eta[np.minimum(np.arange(count), length - 1)]
         return cls(np.array([length]), np.ones(1), losses, eta, [path])

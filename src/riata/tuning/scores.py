@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats
+from riata.arrays import Floats, Mask
 from riata.errors import InputError
 from riata.model.folds import Folds
 from riata.model.protocols import Loss
@@ -74,7 +74,8 @@ def needs_predictions(loss: Loss, criterion: str) -> bool:
 
 
 def _is_joint(loss: Loss) -> bool:
-    return loss.kernel is not None and loss.kernel.joint
+    """Whether the loss is no sum over rows, so that all folds' predictions are scored together."""
+    return loss.kernel is not None and loss.kernel.joint and not loss.coupled
 
 
 def _is_robust(loss: Loss) -> bool:
@@ -102,6 +103,18 @@ class Validation:
             self, lambdas=self.lambdas[points], losses=self.losses[points], predictions=eta
         )
 
+    def of(self, problem: Problem) -> Self:
+        """The same numbers, as those of another problem."""
+        return replace(self, problem=problem)
+
+    def corrected(self, points: Mask, better: Validation) -> Self:
+        """The validation with better results at some of its λs. This one must not be used again."""
+        losses = self.losses.copy()
+        losses[points] = better.losses
+        if self.predictions is not None:  # too large to copy
+            self.predictions[points] = better.predictions
+        return replace(self, losses=losses)
+
     @cached_property
     def eta(self) -> Floats:
         """Each row's η from the model that did not see it, (K, n). NaN if it is in no fold."""
@@ -116,6 +129,11 @@ class Validation:
         if self.criterion == "loss":
             return self.losses
         data, rows = self.problem.data, self.folds.rows
+        if data.y.ndim > 1 or self._eta.ndim > 2:
+            raise InputError(
+                f"The criterion {self.criterion} needs one number for each row of y, unlike the "
+                f"loss {self.problem.loss.name}. Use the criterion loss."
+            )
         errors = data.y[rows] - self.problem.loss.mean(self._eta)
         costs = CRITERIA[self.criterion](errors, data.weights[rows])
         return fold_means(costs, data.weights, self.folds)

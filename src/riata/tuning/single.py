@@ -25,7 +25,7 @@ def solve_one(request: Request, setting: int, fold: int) -> FoldFits:
     """The results of one problem on one training set."""
     whole, folds, grid = request.problems[setting], request.folds, request.grids[setting]
     problem, stop = folds.training(whole, fold), request.stop_of(setting, fold)
-    unit = 1.0 if folds.lambda_units is None else float(folds.lambda_units[fold])
+    unit = folds.unit(fold)
     multiple = (problem.lambda_max() or 1.0) if request.relative else unit
     if stop is not NO_STOP:
         stop = stop._replace(floor=stop.floor * unit)
@@ -33,7 +33,7 @@ def solve_one(request: Request, setting: int, fold: int) -> FoldFits:
     path = replace(path, lambdas=multiple / unit * grid[: len(path.lambdas)])
     tested = request.predictions or request.score is not None
     rows = folds.held_out[fold][: None if tested else 0]
-    fits = FoldFits.of_path(path, len(grid), whole.data, rows, request.score)
+    fits = FoldFits.of_path(path, len(grid), whole.data, rows, request.score, folds.weights[fold])
     eta, paths = fits.eta if request.predictions else None, [path] if request.paths else []
     return replace(fits, multiples=np.array([multiple / unit]), eta=eta, paths=paths)
 

@@ -13,7 +13,7 @@ from riata import stats
 from riata.arrays import Floats, Indices, Matrix, dense
 from riata.compiled.blas import aligned, padded
 from riata.engine.design.columns import NO_SKETCH, Columns, DenseColumns, SparseColumns
-from riata.engine.design.passes import gather, power_sums, quantise
+from riata.engine.design.passes import gather, power_sums, quantise, sparse_moments
 from riata.engine.design.scales import check_standardization
 from riata.support.parallel import share
 
@@ -238,21 +238,18 @@ class SparseDesign(Design):
         """The standardised columns."""
         Z = self.X.astype(float, copy=True)
         Z.sum_duplicates()
-        owner = np.repeat(np.arange(Z.shape[1]), np.diff(Z.indptr))
-        Z.data = (Z.data - self.centre[owner]) * self.inverse_scale[owner]
+        if self.centre.any():
+            Z.data -= self.centre.repeat(np.diff(Z.indptr))
+        Z.data *= self.inverse_scale.repeat(np.diff(Z.indptr))
         return Z
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         if weights.ndim == 2:
             means, deviations = zip(*map(self.moments, weights), strict=True)
             return np.array(means), np.array(deviations)
-        X, shares = self.X, weights / weights.sum()
-        p, owner = X.shape[1], np.repeat(np.arange(X.shape[1]), np.diff(X.indptr))
-        stored = shares[X.indices]
-        mean = np.bincount(owner, stored * X.data, p).astype(float)
-        implicit = np.maximum(1 - np.bincount(owner, stored, p), 0.0)
-        implicit[np.bincount(owner, stored > 0, p) == np.count_nonzero(shares)] = 0.0
-        variance = np.bincount(owner, stored * (X.data - mean[owner]) ** 2, p) + implicit * mean**2
+        X, (mean, variance) = self.X, np.empty((2, self.X.shape[1]))
+        arrays = map(_read_only, (X.data.astype(float, copy=False), X.indices, X.indptr))
+        sparse_moments(*arrays, weights / weights.sum(), mean, variance)
         deviation = np.sqrt(variance)
         return mean, np.where(deviation > 1e-13 * np.abs(mean), deviation, 0.0)
 
@@ -267,11 +264,13 @@ class SparseDesign(Design):
     @cached_property
     def _columns(self) -> SparseColumns:
         X, n = self.matrix(), self.X.shape[0]
+        values = np.append(X.data, np.ones(n))
+        squares = np.add.reduceat(values * values, X.indptr)[:-1] * (np.diff(X.indptr) > 0)
         return SparseColumns(
-            np.append(X.data, np.ones(n)),
-            np.append(X.indices, np.arange(n)).astype(np.uint32),
+            values,
+            np.concatenate([X.indices, np.arange(n)], dtype=np.uint32, casting="unsafe"),
             np.append(X.indptr, X.nnz + n).astype(np.uintp),
-            np.sqrt(np.ravel(X.power(2).sum(axis=0))),
+            np.sqrt(squares),
             False,
             1 + 4 * X.nnz / X.shape[1],  # scattered entries cost more than contiguous ones
         )

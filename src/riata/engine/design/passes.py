@@ -1,4 +1,4 @@
-"""Compiled passes over the columns of a dense X."""
+"""Compiled passes over the columns of X."""
 
 from typing import Any
 
@@ -71,3 +71,23 @@ def quantise(
             codes[i] = 0
         step[j], norms[j] = factor[j] * largest / LARGEST_CODE, factor[j] * norm
         error[j] = step[j] * np.sqrt(n) / 2 + norms[j] * 6e-8 * (4 + n / 8)
+
+
+@jit(_nrt=False)
+def sparse_moments(
+    values: Any, rows: Any, starts: Any, shares: Floats, mean: Floats, variance: Floats
+) -> None:
+    """The weighted mean and variance of each column of a CSC matrix."""
+    counted = 0
+    for share in shares:
+        counted += share > 0
+    for j in range(len(mean)):
+        x, own = values[starts[j] : starts[j + 1]], rows[starts[j] : starts[j + 1]]
+        total, stored, count, squares = 0.0, 0.0, 0, 0.0
+        for at in range(len(x)):
+            share = shares[own[at]]
+            total, stored, count = total + share * x[at], stored + share, count + (share > 0)
+        for at in range(len(x)):
+            squares += shares[own[at]] * (x[at] - total) ** 2
+        zeros = max(1 - stored, 0.0) if count < counted else 0.0
+        mean[j], variance[j] = total, squares + zeros * total**2

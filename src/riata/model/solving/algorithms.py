@@ -28,6 +28,9 @@ STEADY = 5000
 #: The sweeps at one λ after which coordinate descent hands over to Newton's method: so many, and so
 #: many more for each free column. A Hessian costs about a sweep for every few columns.
 SPARSE_BUDGET, DENSE_BUDGET = (200.0, 1.0), (20.0, 0.1)
+#: From this tolerance on, a sweep or two solve a λ. That is cheaper on dense columns than following
+#: a changing Hessian, once so many are free.
+FEW_SWEEPS, MANY_COLUMNS = 1e-4, 64
 #: For tests: every smooth loss starts with coordinate descent, whatever the size of the problem.
 FORCE_COORDINATE = os.environ.get("RIATA_FORCE_COORDINATE") == "1"
 
@@ -45,7 +48,9 @@ class Algorithms:
         #: Whether the problem is a linear programme, up to a concave penalty.
         self.linear = problem.loss.kernel is None and not problem.penalty.curved
         self.may_sweep = problem.loss.kink is None and form.gram is None and not careful
-        self.loose = bool(problem.tolerance)
+        self.dense_from: float = np.inf
+        if self.may_sweep and (problem.tolerance or 0.0) >= FEW_SWEEPS:
+            self.dense_from = FIRST_CAPACITY if problem.loss.residual else MANY_COLUMNS
         self.may_use_woodbury = problem.penalty.curved and not (
             careful and self.X.shape[1] <= STEADY
         )
@@ -58,8 +63,8 @@ class Algorithms:
         self.woodbury = self.may_use_woodbury
         #: The number of free columns from which coordinate descent is worth another try.
         self.sweep_from = 0
-        small = isinstance(system, Cholesky) and free < system.capacity() <= FIRST_CAPACITY
-        if small and isinstance(system, Cholesky) and not self._suits_sweeps(free):
+        first = min(FIRST_CAPACITY, self.dense_from) * (not self._suits_sweeps(free))
+        if isinstance(system, Cholesky) and free < system.capacity() <= first:
             system.ledger["stale"] = True
         else:
             self.current = None
@@ -71,6 +76,8 @@ class Algorithms:
         crowded = 3 * n // 2 + 16  # free columns from which Woodbury's identity is the cheaper
         likely = min(n + 1 if self.linear else crowded, usable + 1)
         capacity = min(likely, max(2 * free, FIRST_CAPACITY * (3 if self.form.gram else 1)))
+        if free < self.dense_from:
+            capacity = int(min(capacity, self.dense_from))
         capacity = capacity if free < likely else free + 1 + free // 4
         if self.linear:
             self.current = self._simplex(point, capacity, usable)
@@ -90,15 +97,13 @@ class Algorithms:
         return in_use and not self.woodbury
 
     def _suits_sweeps(self, free: int) -> bool:
-        """Sweeps over sparse columns cost far less than a factor. Over dense ones, they do so only
-        if the model is large and a few are enough.
-        """
+        """Whether coordinate descent is likely to be the cheaper. If it is not, it will stall."""
         if not self.may_sweep or free < self.sweep_from:
             return False
         if FORCE_COORDINATE or isinstance(self.current, Coordinate):
             return True
         if isinstance(self.X, np.ndarray):
-            return self.loose and free >= FIRST_CAPACITY
+            return free >= self.dense_from
         return self.X.shape[1] > FIRST_CAPACITY
 
     def _coordinate(self, point: Point) -> Coordinate:
