@@ -76,6 +76,7 @@ class Search:
         if self.rule == "1se":
             threshold = score[best] + self.error[first_minimum(score)]
             doubtful[: self.chosen + 1] |= (np.abs(score - threshold) <= margin)[: self.chosen + 1]
+        doubtful[self.chosen] = True
         return doubtful
 
 

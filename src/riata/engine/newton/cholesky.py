@@ -16,7 +16,7 @@ from riata.engine.newton import triangular
 #: Keeps a singular Hessian invertible. The step then runs along its null space.
 DAMPING = 1e-13
 #: A row's curvature may drift by this share before the Hessian follows it.
-DRIFT = 0.2
+DRIFT = 0.15
 #: Steps after which a factor is renewed anyway: updates near a singular one can spoil it.
 LIFETIME = 200
 PANEL = 64
@@ -101,7 +101,7 @@ class Cholesky(NamedTuple):
         factorising = k**3 / 12
         rotating = 2.0 * count * k**2 < factorising
         updating = min(count, columns.entries) * k**2 / 4 + min(2.0 * count * k**2, factorising)
-        rows_due = count > 0 and updating <= 8 * ledger.credit
+        rows_due = count > 0 and updating <= ledger.credit
         if not (ledger.stale or rows_due or (bent and factorising <= 2 * ledger.credit)):
             return False
         rotated = False
