@@ -50,7 +50,7 @@ def claims(samples, count, best, overlap):
         predictions = [ridge(sample, block, best) for block in range(count)]
         predictions.append(NullModel().fit(sample, None).predictions)
         rows.append([prediction_scores(sample, each)[metric] for each in predictions])
-    scores = pd.DataFrame(rows, [["cell"] * len(rows), range(len(rows))], [*labels, NULL])
+    scores = pd.DataFrame(rows, ["cell"] * len(rows), [*labels, NULL])
     verdict = judge(scores, metric, overlap)
     first, *others = scores[labels].mean().sort_values().index
     naive = all(stats.ttest_rel(scores[first], scores[other]).pvalue < 0.05 for other in others)

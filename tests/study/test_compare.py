@@ -1,5 +1,7 @@
 import base64
+import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -78,6 +80,29 @@ def test_a_folder_takes_more_splits_but_no_other_data(table, tmp_path):
         compare(X, y + 1, out=tmp_path)
 
 
+def test_a_folder_opens_without_its_data_or_methods(table, tmp_path):
+    made = compare(*table, out=tmp_path)
+    with pytest.raises(riata.InputError, match="method 'screen' has other parameters"):
+        compare(*table, {"screen": Screen(threshold=0.1)}, out=tmp_path)
+    stored = riata.study.read(tmp_path)
+    assert str(stored.verdict()) == str(made.verdict())
+    for name in "frequencies", "top_predictors", "correlations", "ranking":
+        pd.testing.assert_frame_equal(getattr(stored, name)(), getattr(made, name)())
+
+
+def test_a_comparison_of_the_first_release_opens_whole(tmp_path):
+    release = Path(__file__).parents[1] / "stored" / "0.1.0"
+    said = json.loads((release / "comparison.expected.json").read_text(encoding="utf-8"))
+    X = pd.read_csv(release / "table.csv")[["age", "dose", "noise", "site", "smoker"]]
+    stored = riata.study.read(release / "comparison")
+    assert "not checked for gross errors" in str(stored.verdict())
+    assert stored.top_predictors()["vif"].isna().all()
+    whole = riata.study.read(release / "comparison", X)
+    for name in "frequencies", "shifts", "top_predictors":
+        old = pd.DataFrame(**said[name])
+        np.testing.assert_allclose(getattr(whole, name)().loc[old.index, old.columns], old)
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -85,6 +110,10 @@ def test_a_folder_takes_more_splits_but_no_other_data(table, tmp_path):
         {"train": 1},
         {"train": 0.001},
         {"jobs": 0},
+        {"quantile": 90},
+        {"time_limit": 0},
+        {"methods": [Screen]},
+        {"methods": {"null model": "lasso"}},
         {"random_state": -1},
         {"methods": ["lassso"]},
         {"methods": [Screen(), Screen()]},
@@ -105,6 +134,20 @@ def test_names_stay_text_in_a_self_contained_page(comparison, tmp_path):
     assert len(images) == page.count("src=") == 7
     texts = {t for image in images for t in ElementTree.XML(base64.b64decode(image)).itertext()}
     assert {*NAMES[:2], "<i>strict</i>", "_収入 "} <= texts
+
+
+def test_tables_and_figures_are_exported_with_names_as_text(table, tmp_path):
+    X = table[0].set_axis(["=1+1", "a_b & 5%", r"\input{x}", "[d]", *"efgh"], axis=1)
+    comparison = compare(X, table[1], {"s": Screen(threshold=-1)}, splits=3)
+    names = {file.name for file in comparison.export(tmp_path)}
+    assert {"means.csv", "means.tex", "mean-ranks.pdf", "mean-ranks.svg"} <= names
+    assert (tmp_path / "mean-ranks.pdf").read_bytes().startswith(b"%PDF")
+    assert list(pd.read_csv(tmp_path / "means.csv").query("metric == 'test_rmse'")["mean"]) == (
+        pytest.approx(list(comparison.summary("test_rmse")["mean"]))
+    )
+    assert "\n'=1+1," in (tmp_path / "top-predictors.csv").read_text(encoding="utf-8")
+    latex = (tmp_path / "top-predictors.tex").read_text(encoding="utf-8")
+    assert all(t in latex for t in (r"a\_b \& 5\% &", r"\textbackslash{}input\{x\} &", "{[}d{]} &"))
 
 
 def test_a_study_plots_its_summary():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import riata
 from riata.study import Sample, Scenario
@@ -118,3 +118,90 @@ def test_a_generator_is_checked():
     assert list(Scenario(n=5, p=2, generator=generator).draw().support) == [0]
     with pytest.raises(riata.InputError, match=r"X as finite numbers of shape \(6, 2\)"):
         Scenario(n=6, p=2, generator=generator).draw()
+
+
+@pytest.mark.parametrize(
+    ("settings", "mean", "variance"),
+    [
+        ({"family": "binomial"}, special.expit, lambda m: m * (1 - m)),
+        ({"family": "binomial", "link": "probit"}, special.ndtr, lambda m: m * (1 - m)),
+        (
+            {"family": "binomial", "link": "cloglog", "trials": 4},
+            lambda eta: 1 - np.exp(-np.exp(eta)),
+            lambda m: m * (1 - m) / 4,
+        ),
+        (
+            {"family": "quasibinomial", "trials": 8, "dispersion": 3},
+            special.expit,
+            lambda m: 3 * m * (1 - m) / 8,
+        ),
+        ({"family": "poisson"}, np.exp, lambda m: m),
+        ({"family": "quasipoisson", "dispersion": 3}, np.exp, lambda m: 3 * m),
+        ({"family": "negative_binomial", "dispersion": 0.5}, np.exp, lambda m: m + m**2 / 2),
+        ({"family": "gamma", "dispersion": 0.5}, np.exp, lambda m: m**2 / 2),
+        ({"family": "inverse_gaussian", "dispersion": 0.2}, np.exp, lambda m: m**3 / 5),
+        ({"family": "tweedie", "dispersion": 2}, np.exp, lambda m: 2 * m**1.5),
+    ],
+)
+def test_families_have_their_mean_and_variance(settings, mean, variance):
+    sample = Scenario(n=40_000, p=1, coef=[0.4], intercept=0.3, test_rows=0, **settings).draw(0)
+    means = mean(0.3 + 0.4 * sample.X[:, 0])
+    errors = (sample.y - means) / np.sqrt(variance(means))
+    assert (errors.mean(), errors.var()) == pytest.approx((0, 1), abs=0.05)
+
+
+def test_several_outputs_and_survival_times_follow_their_models():
+    classes, responses, times = (
+        Scenario(n=40_000, p=2, coef=[1, 0.5], family=family).draw(0)
+        for family in ("multinomial", "mgaussian", "cox")
+    )
+    errors = classes.y - special.softmax(classes.X @ classes.coef, axis=1)
+    np.testing.assert_allclose(classes.X.T @ errors / 40_000, 0, atol=0.01)
+    np.testing.assert_allclose(np.cov(errors_of(responses).T), np.eye(3), atol=0.03)
+    time, event = times.y.T[:2]
+    assert event.mean() == pytest.approx(0.7, abs=0.01)
+    martingale = event - time * np.exp(times.X @ times.coef)
+    np.testing.assert_allclose([martingale.mean(), *martingale @ times.X / 40_000], 0, atol=0.02)
+
+
+def test_rows_of_a_cluster_are_correlated():
+    sample = Scenario(n=40_000, p=4, cluster_size=2, cluster_rho=0.6).draw(0)
+    assert list(sample.clusters[:4]) == [0, 0, 1, 1]
+    for values in sample.X[:, 0], errors_of(sample):
+        np.testing.assert_allclose(np.cov(values.reshape(-1, 2).T), [[1, 0.6], [0.6, 1]], atol=0.04)
+
+
+def test_groups_rare_columns_and_bad_cells():
+    grouped = Scenario(p=7, coef=[1, 2], group_size=3).draw(0)
+    assert (list(grouped.coef), grouped.groups[-1]) == ([1, 1, 1, 2, 2, 2, 0], 2)
+    rare = Scenario(n=5000, rare=0.02).draw(0).X
+    assert (set(rare.flat), rare.mean()) == ({0, 1}, pytest.approx(0.02, abs=0.002))
+    clean, spoilt = (Scenario(n=2000, cellwise=share).draw(0) for share in (0, 0.05))
+    changed = clean.X != spoilt.X
+    assert changed.mean() == pytest.approx(0.05, abs=0.005)
+    assert list(spoilt.y) == list(clean.y)
+    assert list(spoilt.outliers) == list(changed[:, :4].any(axis=1))
+
+
+def test_signals_are_planted_on_a_real_table():
+    X = np.c_[np.ones(60), np.random.default_rng(0).exponential([1, 50, 9], (60, 3))]
+    kept, scenario = X.copy(), Scenario(X=X, coef=[3], bad_leverage=0.1)
+    assert (scenario.n, scenario.p, scenario.test_size) == (40, 4, 20)
+    assert scenario.label != scenario.replace(X=X + 1).label
+    scenario.draw(0)
+    sample = scenario.replace(bad_leverage=0).draw(0)
+    assert list(sample.coef) == [0, 3, 0, 0]
+    rows = np.sort(np.r_[sample.X, sample.X_test], axis=0)
+    np.testing.assert_allclose(rows[:, 1:], np.sort(stats.zscore(X[:, 1:]), axis=0))
+    np.testing.assert_array_equal(X, kept)
+    with pytest.raises(riata.InputError, match="at most 60"):
+        Scenario(X=X, coef=[3], n=61)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"link": "probit"}, {"snr": 2, "family": "cox"}, {"cluster_rho": 0.5}, {"family": "logit"}],
+)
+def test_a_setting_of_another_family_is_refused(settings):
+    with pytest.raises(riata.InputError, match=f"^{next(iter(settings))} must be"):
+        Scenario(**settings)

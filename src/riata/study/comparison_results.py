@@ -12,9 +12,8 @@ import pyarrow as pa
 
 from riata.arrays import Floats, Matrix, dense
 from riata.errors import InputError, unknown
-from riata.study.contestants import NULL
 from riata.study.results import Results
-from riata.study.verdict import Overlap
+from riata.study.verdict import Overlap, named
 from riata.support.checks import require_whole
 
 ORIGINAL, PERTURBED = "original", "perturbed"
@@ -45,14 +44,14 @@ class Comparison(Results):
         sizes = self.manifest["cells"][cell or ORIGINAL]
         if "gross_errors" not in sizes:
             return ["These test rows were not checked for gross errors."]
-        if not metric.startswith("test_clean_"):
+        if not metric.startswith("test_clean_") or not sizes["gross_errors"]:
             return []
         whole = self.verdict(metric.replace("_clean", ""), cell)
-        outcome = f"{whole.winner} would win" if whole.winner else "there would be no single winner"
+        outcome = "is the best" if whole.winner else "has the best mean, but is no clear winner"
         count = f"{sizes['gross_errors']:,} of the {sizes['rows']:,} rows"
         return [
             f"The score is trimmed: riata's default finds gross errors in {count}, which are left "
-            f"out of every method's tests. With them, {outcome.replace(NULL, 'the ' + NULL)}."
+            f"out of every method's tests. With them, {named(whole.best[0])} {outcome}."
         ]
 
     @cached_property

@@ -63,14 +63,14 @@ class Verdict:
         title = in_sentence(METRICS[self.metric])
         if len(self.table) < 2 or self.data_sets < 2:
             return f"There are too few fits to compare methods by {title}."
-        (first, *tied), mean = map(_named, self.best), self.table["mean"].iloc[0]
-        worse = [_named(label) for label in self.table.index if label not in (*self.best, NULL)]
+        (first, *tied), mean = map(named, self.best), self.table["mean"].iloc[0]
+        worse = [named(label) for label in self.table.index if label not in (*self.best, NULL)]
         if not tied:
             second = self.table.iloc[1]
             low, high = sorted(abs(second[end]) for end in ("lower", "upper"))
             return (
                 f"By {title}, {first} is the best, at {mean:.4g}. It beats the next, "
-                f"{_named(second.name)}, by {low:.2g} to {high:.2g}."
+                f"{named(second.name)}, by {low:.2g} to {high:.2g}."
             )
         text = (
             f"By {title} there is no single winner: {first} has the best mean, {mean:.4g}, but "
@@ -151,7 +151,8 @@ def listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _named(label: str) -> str:
+def named(label: str) -> str:
+    """A method as a sentence names it."""
     return f"the {NULL}" if label == NULL else label
 
 

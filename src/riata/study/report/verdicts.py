@@ -56,7 +56,7 @@ def _table(verdict: Verdict) -> pd.DataFrame:
     rows = []
     for place, (label, row) in enumerate(verdict.table.iterrows()):
         standing = (
-            "worse" if not row["among_best"] else "as good as can be told" if place else "best"
+            "worse" if not row["among_best"] else "not told from the best" if place else "best"
         )
         if label != NULL and NULL in verdict.table.index and not row["beats_null"]:
             standing += "; does not clearly beat the null model"
