@@ -17,6 +17,8 @@ REMOTE_LIMIT = 3.0
 #: Remote rows stay if fitting them too raises the others' squared error by at most this share,
 #: plus the k/n that estimating k coefficients costs anyway.
 HARM = 0.05
+#: A remote row carries the relation on if its y goes at least this share of the predicted way.
+ONWARD = 0.25
 #: Rows this many errors out are not even tried in a fit, where they would cost it precision.
 WILD = 1e3
 
@@ -32,9 +34,11 @@ def misfits(
     fit = Prediction.of(data, loss, counts * inside, floor)
     # The rows whose y is unremarkable by itself, whatever the model says.
     plausible = continuing(data.y - stats.median(data.y, counts * inside), counts, inside)
+    # With a choice of many columns, a fit can favour the rows inside over any that it leaves out.
+    wide = len(data.factors) > counts.sum()
     for _ in range(ROUNDS):
         grown = inside | with_tails(fit.errors, near, inside, floor, fit.inflation) & (near > 0)
-        sizes = np.abs(fit.errors) * np.where(inside, fit.inflation, 1.0)
+        sizes = np.abs(fit.errors) * np.where(inside & wide, fit.inflation, 1.0)
         grown |= plausible & continuing(sizes, near * (plausible | grown), grown)
         if np.array_equal(grown, inside):
             grown = inside | _accommodated(fit, near * ~inside, plausible)
@@ -54,7 +58,8 @@ def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
     """Those of the rows outside that fit once they are fitted too.
 
     Rows at the edge of a curved relation, or with a rare level, look wrong only because the fit
-    extrapolates. Taking them in then costs little squared error, which gross errors always do.
+    extrapolates. Taking them in then costs little squared error, or X foresees most of it. That is
+    never so for errors in y.
     A row that is remote in the direction in which it moves the fit must do no harm at all.
     """
     rows, limit = fit.counts.sum(), limit_for(fit.counts.sum() + outside.sum())
@@ -62,7 +67,8 @@ def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
     for added in _trials(outside, outside * plausible):
         joint = fit.on(fit.counts + added)
         cost = (rows + added.sum()) * joint.scale**2 - rows * fit.scale**2
-        if cost <= added.sum() * (limit * fit.scale) ** 2:
+        unexplained = _scatter(fit, joint.counts) - _scatter(fit, fit.counts)
+        if cost <= max(added.sum() * (limit * fit.scale) ** 2, unexplained / 2):
             moves = joint.eta - fit.eta
             moves -= np.average(moves, weights=fit.counts)
             near = np.abs(moves) <= AMONG_ROWS * root_mean_square(moves, fit.counts)
@@ -71,11 +77,19 @@ def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
     return np.zeros(len(outside), bool)
 
 
+def _scatter(fit: Prediction, counts: Floats) -> float:
+    """The sum of squares of some rows' errors about their mean."""
+    errors, counts = fit.errors[counts > 0], counts[counts > 0]
+    return float(counts @ (errors - np.average(errors, weights=counts)) ** 2)
+
+
 def _subpopulation(fit: Prediction, remote: Floats) -> Mask:
     """The remote rows with a usual y that the fit predicts, provided that most of them are such."""
     y = fit.data.y
     fitted = y[fit.counts > 0]
-    agree = _agreeing(fit, (remote > 0) & (fitted.min() <= y) & (y <= fitted.max()))
+    usual = (fitted.min() <= y) & (y <= fitted.max())
+    usual &= np.abs(y - fit.loss.mean(fit.eta)) <= np.ptp(fitted)
+    agree = _agreeing(fit, (remote > 0) & usual)
     return agree & (remote @ agree > remote.sum() / 2)
 
 
@@ -83,7 +97,8 @@ def _following(fit: Prediction, remote: Floats) -> Mask:
     """The remote rows that carry the fitted relation on, and do the other rows no harm."""
     data, agree = fit.data, _agreeing(fit, remote > 0)
     centre = np.average(data.y, weights=fit.counts)
-    onward = np.sign(data.y - centre) == np.sign(fit.loss.mean(fit.eta) - centre)
+    predicted = fit.loss.mean(fit.eta) - centre
+    onward = (data.y - centre) * np.sign(predicted) >= ONWARD * np.abs(predicted)
     onward &= np.abs(fit.errors) < WILD * fit.scale
     for added in _trials(remote * (agree | onward), remote * agree):
         joint = fit.on_own_columns(fit.counts + added)  # among many others, some would fit anything

@@ -11,6 +11,8 @@ from riata_plugins.screening.tails import root_mean_square
 
 #: The λs of the lasso. Its errors need only be about right.
 LAMBDAS = 16
+#: Each column counts as this many in the choice of λ, which cures its overfitting (Kim and Gu 2004).
+CAUTION = 1.4
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Prediction:
         lambdas = problem.grid(LAMBDAS, 1e-4 if loss.residual else 2e-3)
         path = problem.solver().solve(lambdas, most)
         inflation = 1 / np.maximum(1 - (path.sizes + 1) / rows, 0.1)
-        best = riata.tuning.first_minimum(path.loss * inflation**2)
+        cautious = 1 / np.maximum(1 - (CAUTION * path.sizes + 1) / rows, 0.1)
+        best = riata.tuning.first_minimum(path.loss * cautious**2)
         fit = problem.estimate(path, best)
         eta = data.linear_predictor(fit.intercept, fit.coef)
         return cls(fit, eta, deviance_residuals(loss, data.y, eta), float(inflation[best]), floor)

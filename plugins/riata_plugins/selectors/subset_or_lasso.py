@@ -6,14 +6,12 @@ import numpy as np
 
 import riata
 from riata import stats, tuning
-from riata.arrays import Floats
 from riata_plugins.losses.bisquare import Bisquare
-from riata_plugins.subsets.contest import Contest, unpenalised
+from riata_plugins.subsets.contest import held_out, lasso_wins
 from riata_plugins.subsets.heavy_tails import bisquare_is_better
-from riata_plugins.subsets.least_squares import least_squares
+from riata_plugins.subsets.procedures import BestSubset, TunedLasso
+from riata_plugins.subsets.refits import at_the_mean, on_kept_rows, refit, residual_scale
 
-#: With fewer rows than this, the two procedures cannot be told apart.
-FEWEST_ROWS = 10
 DENSE_NOTE = (
     "The lasso predicts better here than any small subset, so the signal seems spread over many "
     "weak or correlated columns. Some of the selected columns are likely to be noise."
@@ -28,12 +26,12 @@ class SubsetOrLasso(riata.Selector):
 
     A few strong signals are best found by subset selection, and many weak ones are best kept by
     shrinkage. Both are cross-validated on the same folds. The lasso wins if that, together with the
-    marginal likelihood of a dense model, rejects the subset at the 5% level. ``model`` may also
+    marginal likelihood of a dense model, rejects the subset. ``model`` may also
     insist on "subset" or "lasso".
 
     Under a robust loss they are compared by least squares on the rows that its pilot keeps, and the
-    winner is refitted under that loss. A screened loss gets the same, under the bisquare, if its
-    errors have heavy tails that do not depend on X.
+    winner is refitted under that loss. Under ``screened_squared`` the subset gets the same, with the
+    bisquare, if the errors have heavy tails that do not depend on X.
     """
 
     name = "subset_or_lasso"
@@ -45,41 +43,36 @@ class SubsetOrLasso(riata.Selector):
         self.require(self.model in (None, "subset", "lasso"), "model", "None, 'subset' or 'lasso'")
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
-        problem, pilot = problems[0], problems[0].start
-        insisted = self.insisted(problems)
-        weights, loss = problem.data.weights, problem.loss
+        problem, insisted = problems[0], self.insisted(problems)
+        weights, pilot = problem.data.weights, problem.start
         counts = weights * (stats.effective_rows(weights) / weights.sum())
         plain = problem.with_data(weights=counts).replace(start=None)
-        folds = tuning.make_folds(plain, self.folds, context.rng)
-        own_loss = loss.residual and not loss.quadratic
+        own_loss = problem.loss.residual and not problem.loss.quadratic
         if own_loss:
-            contest = on_kept_rows(plain, pilot, folds, context)
-        else:
-            contest = Contest.of(plain, folds, context)
-            if pilot and loss.quadratic and bisquare_is_better(plain, pilot, contest.lasso_eta):
-                contest = on_kept_rows(plain, pilot, folds, context)
-                loss = Bisquare(scale=pilot.scale)
-        enough = contest.problem.data.weights.sum() >= FEWEST_ROWS
-        dense = insisted == "lasso" or (not insisted and enough and contest.lasso_wins())
-        estimate = contest.lasso if dense else contest.subset
-        eta, notes = contest.lasso_eta if dense else contest.subset_eta, [*problem.notes]
-        if dense and not insisted and np.count_nonzero(estimate.coef[contest.subset.coef == 0]):
+            plain = on_kept_rows(plain, pilot)
+        lasso = TunedLasso.of(plain, tuning.make_folds(plain, self.folds, context.rng), context)
+        heavy = not own_loss and insisted != "lasso" and bisquare_is_better(lasso, pilot)
+        subset = BestSubset(on_kept_rows(plain, pilot) if heavy else plain, lasso, context)
+        dense = insisted == "lasso" or (not insisted and lasso_wins(lasso, subset))
+        winner, notes = lasso if dense else subset, [*problem.notes]
+        fit = winner.estimate
+        if dense and not insisted and fit.coef[subset.estimate.coef == 0].any():
             notes.append(DENSE_NOTE)
-        if contest.problem is not plain:
-            estimate = refit(problem.replace(loss=loss), estimate, dense)
-        if loss is not problem.loss:
-            shift = np.average(estimate.residuals(), weights=counts) * problem.data.intercept
-            estimate, eta = estimate.replace(intercept=estimate.intercept + shift), eta + shift
+        if own_loss:
+            fit = refit(problem, fit, dense)
+        elif heavy and pilot and not dense:
+            problem = problem.replace(loss=Bisquare(scale=pilot.scale))
+            fit = at_the_mean(refit(problem, fit, dense))
             notes.append(TAILS_NOTE)
-        level = {"lambda": estimate.tuning["lambda"]} if dense else {}
+        level = {"lambda": fit.tuning["lambda"]} if dense else {}
         return riata.Estimate(
-            intercept=estimate.intercept,
-            coef=estimate.coef,
-            problem=problem.replace(loss=loss),
+            intercept=fit.intercept,
+            coef=fit.coef,
+            problem=problem,
             tuning=problem.tuning | {"model": "lasso" if dense else "subset"} | level,
-            scale=pilot.scale if pilot and own_loss else residual_scale(estimate, counts),
-            held_out=None if own_loss else contest.held_out(eta, counts),
-            curve=estimate.curve,
+            scale=pilot.scale if pilot and own_loss else residual_scale(fit, counts),
+            held_out=None if own_loss else held_out(lasso, winner.eta),
+            curve=fit.curve,
             notes=tuple(notes),
         )
 
@@ -102,43 +95,6 @@ class SubsetOrLasso(riata.Selector):
         if unequal and self.model == "subset":
             raise riata.InputError("With model='subset', penalty_factor must be 0, 1 or infinite.")
         return "lasso" if unequal else self.model
-
-
-def on_kept_rows(
-    problem: riata.Problem,
-    pilot: riata.Estimate | None,
-    folds: tuning.Folds,
-    context: riata.Context,
-) -> Contest:
-    """The contest by least squares, trained on the rows that the pilot does not reject."""
-    kept = problem.data.weights > 0
-    if pilot and pilot.outliers is not None and (folds.weights @ ~pilot.outliers).all():
-        kept &= ~pilot.outliers
-    plain = least_squares(problem, problem.data.weights * kept)
-    return Contest.of(plain, tuning.Folds(folds.weights * kept, folds.held_out), context)
-
-
-def refit(problem: riata.Problem, fit: riata.Estimate, dense: bool) -> riata.Estimate:
-    """A least-squares subset or lasso under the problem's loss, with as much shrinkage."""
-    problem = problem.replace(start=fit)
-    if not dense:
-        return unpenalised(problem, np.flatnonzero(fit.coef))
-    problem, weights = problem.replace(scales=fit.problem.scales), problem.data.weights
-    residuals = fit.residuals()
-    # The loss's mean curvature, by a second difference so that a kink counts too.
-    step = (stats.spread(residuals, weights) or 1.0) / 4
-    values = problem.loss.value(residuals, np.outer([-step, 0, step], weights >= 0), weights)
-    curvature = max((values[0] - 2 * values[1] + values[2]) / step**2, 0.1)
-    path = problem.solver().solve(np.array([fit.tuning["lambda"] * curvature]))
-    return problem.estimate(path, 0, curve=fit.curve)
-
-
-def residual_scale(fit: riata.Estimate, counts: Floats) -> float | None:
-    """The root mean square of the residuals, on their degrees of freedom."""
-    if not fit.problem.loss.residual:
-        return None
-    used, left = counts > 0, counts.sum() - np.count_nonzero(fit.coef) - fit.problem.data.intercept
-    return float(np.sqrt(counts[used] @ fit.residuals()[used] ** 2 / max(left, 1.0)))
 
 
 @riata.hookimpl

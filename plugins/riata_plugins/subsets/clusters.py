@@ -8,20 +8,19 @@ import riata
 from riata import stats
 from riata.arrays import Indices
 from riata_plugins.subsets.exchange import JITTER
-from riata_plugins.subsets.least_squares import Subset
 from riata_plugins.subsets.likelihood import Working
 from riata_plugins.subsets.moments import Moments
 from riata_plugins.subsets.prices import price_list
 
 
 def pruned(
-    problem: riata.Problem, subset: Subset, refit: Callable[[Indices], riata.Estimate]
+    problem: riata.Problem, columns: Indices, refit: Callable[[Indices], riata.Estimate]
 ) -> riata.Estimate:
     """Backward elimination, with each column's Wald statistic over its design effect.
 
     ``refit`` fits the problem on some columns.
     """
-    columns, rows = subset.columns, stats.effective_rows(problem.data.weights)
+    rows = stats.effective_rows(problem.data.weights)
     while True:
         fit, free = refit(columns), np.flatnonzero(problem.data.factors[columns] > 0)
         if problem.data.clusters is None or not len(free):

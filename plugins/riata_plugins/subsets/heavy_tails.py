@@ -1,5 +1,7 @@
 """Whether a bounded loss estimates the slopes of least squares, and more precisely."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 import riata
@@ -7,18 +9,19 @@ from riata import stats
 from riata.arrays import Floats
 from riata_plugins.losses.bisquare import Bisquare
 from riata_plugins.subsets.exchange import JITTER
+from riata_plugins.subsets.procedures import TunedLasso
 
 #: The bisquare must be this many times as efficient. It is 0.95 at the normal, and 1.9 at t₃.
 EFFICIENCY = 1.1
-#: The level of the test that both estimate the same.
+#: The level of the tests that both estimate the same.
 LEVEL = 0.05
 
 
-def bisquare_is_better(problem: riata.Problem, pilot: riata.Estimate, held_out: Floats) -> bool:
-    """Whether the errors have heavy tails that do not depend on X.
-
-    ``held_out`` is the lasso's prediction of each row from the other folds.
-    """
+def bisquare_is_better(lasso: TunedLasso, pilot: riata.Estimate | None) -> bool:
+    """Whether the lasso's held-out errors have heavy tails, and those do not depend on X."""
+    problem, held_out = lasso.problem, lasso.eta
+    if pilot is None or not problem.loss.quadratic:
+        return False
     counts = problem.data.weights
     errors = np.where(counts > 0, problem.data.y - held_out, 0.0)
     errors -= stats.median(errors, counts)
@@ -27,29 +30,39 @@ def bisquare_is_better(problem: riata.Problem, pilot: riata.Estimate, held_out: 
         return False
     influence = _influence(errors, counts, spread)
     efficient = _variance(errors, counts) > EFFICIENCY * _variance(influence, counts)
-    return efficient and _hausman(problem, pilot, held_out) > LEVEL
+    return efficient and min(_p_values(problem, pilot, held_out)) > LEVEL
 
 
-def _hausman(problem: riata.Problem, pilot: riata.Estimate, held_out: Floats) -> float:
-    """The p-value of Hausman's (1978) test, with a variance that lets the spread depend on X.
+def _p_values(problem: riata.Problem, pilot: riata.Estimate, held_out: Floats) -> Iterator[float]:
+    """Two tests that the pilot estimates what least squares do.
 
-    The two estimates differ by the regression on X of the difference of their influences. That is
-    tested on the pilot's columns, and on the lasso's prediction, which stands for all the others.
+    Hausman's (1978): they differ by the regression on X of the difference of their influences. And
+    Davidson and MacKinnon's (1981): the lasso must not foresee the pilot's residuals.
     """
-    from scipy.special import chdtrc
+    from scipy.special import chdtrc, ndtr
 
-    counts, rows = problem.data.weights, problem.data.weights > 0
+    counts = problem.data.weights
     assert pilot.scale is not None
-    residuals = np.where(rows, pilot.residuals(), 0.0)
-    difference = residuals - _influence(residuals, counts, pilot.scale)
-    columns = problem.design.standardised(np.flatnonzero(pilot.coef))
-    block = np.vstack([columns, held_out, difference])[:, rows]
-    block -= np.average(block, 1, counts[rows])[:, None]
-    products = block[:-1] * block[-1]  # each row's share of the regression's score
-    products /= np.maximum(np.sqrt(products**2 @ counts[rows]), 1e-300)[:, None]
-    score, variance = products @ counts[rows], (products * counts[rows]) @ products.T
-    statistic = score @ np.linalg.solve(variance + JITTER * np.eye(len(score)), score)
-    return float(chdtrc(len(score), statistic))
+    residuals = np.where(counts > 0, pilot.residuals(), 0.0)
+    if len(columns := problem.design.standardised(np.flatnonzero(pilot.coef))):
+        difference = residuals - _influence(residuals, counts, pilot.scale)
+        score = _standard_score(columns, difference, counts)
+        yield chdtrc(len(score), score @ score)
+    disagreement = residuals - (problem.data.y - held_out)
+    yield ndtr(-_standard_score(disagreement[None], residuals, counts)[0])
+
+
+def _standard_score(columns: Floats, values: Floats, counts: Floats) -> Floats:
+    """The covariances of some columns with some values, standard normal if those are unrelated.
+
+    Their variance is the sandwich's, which lets the spread of the values depend on the columns.
+    """
+    block, counts = np.vstack([columns, values])[:, counts > 0], counts[counts > 0]
+    block -= np.average(block, 1, counts)[:, None]
+    products = block[:-1] * block[-1]
+    products /= np.maximum(np.sqrt(products**2 @ counts), 1e-300)[:, None]
+    variance = (products * counts) @ products.T + JITTER * np.eye(len(products))
+    return np.linalg.solve(np.linalg.cholesky(variance), products @ counts)
 
 
 def _influence(errors: Floats, counts: Floats, scale: float) -> Floats:

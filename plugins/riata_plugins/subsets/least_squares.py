@@ -59,7 +59,8 @@ def on_shortlists(
     forced = np.flatnonzero((problem.data.factors == 0) & (problem.design.scale > 0))
     length = len(problem.scales) + 1 if is_tall(problem) else FIRST_SHORTLIST
     longest = min(LAST_SHORTLIST, stats.effective_rows(problem.data.weights))
-    lambdas = problem.grid(40, 1e-5) if path is None else path.lambdas
+    ratio = 1e-5 if problem.loss.residual else 1e-3
+    lambdas = problem.grid(40, ratio) if path is None else path.lambdas
     while True:
         walked = path or problem.solver().solve(lambdas, length + len(forced))
         entered = _in_order_of_entry(problem, walked)

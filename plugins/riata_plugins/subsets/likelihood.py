@@ -50,8 +50,8 @@ def dispersion(problem: riata.Problem, estimate: riata.Estimate) -> float:
     return max(problem.loss.dispersion(data.y, eta, data.weights) / left, 1.0)
 
 
-def best_likelihood_subset(
-    problem: riata.Problem, path: riata.Path, lasso: riata.Estimate, noise: float
+def best_subset(
+    problem: riata.Problem, path: riata.Path | None, lasso: riata.Estimate, noise: float
 ) -> Subset:
     """The subset with the least deviance/``noise`` + price, among the first columns of a path.
 
