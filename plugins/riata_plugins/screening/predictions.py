@@ -11,7 +11,7 @@ from riata_plugins.screening.tails import root_mean_square
 
 #: The λs of the lasso. Its errors need only be about right.
 LAMBDAS = 16
-#: Each column counts as this many in the choice of λ, which cures its overfitting (Kim and Gu 2004).
+#: A column counts as this many in the choice of λ, which cures its overfitting (Kim and Gu 2004).
 CAUTION = 1.4
 
 

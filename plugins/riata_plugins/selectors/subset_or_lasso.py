@@ -30,8 +30,8 @@ class SubsetOrLasso(riata.Selector):
     insist on "subset" or "lasso".
 
     Under a robust loss they are compared by least squares on the rows that its pilot keeps, and the
-    winner is refitted under that loss. Under ``screened_squared`` the subset gets the same, with the
-    bisquare, if the errors have heavy tails that do not depend on X.
+    winner is refitted under that loss. Under ``screened_squared`` the subset gets the same, with
+    the bisquare, if the errors have heavy tails that do not depend on X.
     """
 
     name = "subset_or_lasso"
