@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,15 @@ class Outcome:
     failures: list[str]
 
 
+def modules() -> list[ModuleType]:
+    """The modules of parity/cases."""
+    found = pkgutil.iter_modules(parity.cases.__path__)
+    return [import_module(f"parity.cases.{module.name}") for module in found]
+
+
 def discover() -> list[ParityCase]:
     """The cases in parity/cases, then those of the installed plugins."""
-    cases = [
-        case
-        for module in pkgutil.iter_modules(parity.cases.__path__)
-        for case in getattr(import_module(f"parity.cases.{module.name}"), "CASES", ())
-    ]
+    cases = [case for module in modules() for case in getattr(module, "CASES", ())]
     cases += [case for offer in installed().manager.hook.riata_parity_cases() for case in offer]
     if repeated := [id for id, count in Counter(case.id for case in cases).items() if count > 1]:
         raise ValueError(f"Several parity cases are called {', '.join(repeated)}.")

@@ -18,41 +18,38 @@ checks riata against R's recorded answers, and `make parity` also runs R itself.
 
 A tolerance is `absolute` or `relative` on the worst entry, `median` on the median point of a
 path, or `not above` on the relative excess of riata's objective over R's. Arrays must also have
-R's shape, so paths have R's length. The worst difference is over all the cases of a row.
+R's shape, so paths have R's length. Each row shows the quantity that comes closest to its
+tolerance, over all the cases of a function. `python -m parity --verbose` prints them all.
+
+Recorded with {versions}.
+
+| Function | Cases | Quantities | Closest to its tolerance | Tolerance | Difference |
+|---|--:|--:|---|---|--:|
 """
 
 
 def render(outcomes: Sequence[Outcome]) -> str:
-    """One table for each R package, with a row for each function, quantity and tolerance."""
-    by_package = defaultdict(list)
+    """One table, with a row for each R function."""
+    by_function = defaultdict(list)
     for outcome in outcomes:
-        by_package[outcome.case.packages[0]].append(outcome)
-    sections = [_section(name, by_package[name]) for name in sorted(by_package, key=str.lower)]
-    return "\n".join([INTRODUCTION, *sections])
-
-
-def _section(package: str, outcomes: Sequence[Outcome]) -> str:
-    rows = defaultdict(list)
-    for outcome in outcomes:
-        function = outcome.case.function.partition("::")[2]
-        for quantity, difference in outcome.differences.items():
-            rows[function, quantity, outcome.case.tolerance(quantity)].append(difference)
-    versions = dict.fromkeys(
+        by_function[outcome.case.function].append(outcome)
+    versions = {
         f"{'R' if name == 'base' else name} {version}"
         for outcome in outcomes
         for name, version in outcome.versions.items()
-    )
-    lines = [
-        f"## {package}\n",
-        f"Cases: {len(outcomes)}. Recorded with {', '.join(versions)}.\n",
-        "| Function | Quantity | Cases | Tolerance | Worst difference |",
-        "|---|---|--:|---|--:|",
+        if name != "stats"
+    }
+    rows = [_row(name, by_function[name]) for name in sorted(by_function, key=str.lower)]
+    return INTRODUCTION.format(versions=", ".join(sorted(versions, key=str.lower))) + "".join(rows)
+
+
+def _row(function: str, outcomes: Sequence[Outcome]) -> str:
+    found = [
+        (quantity, outcome.case.tolerance(quantity), difference)
+        for outcome in outcomes
+        for quantity, difference in outcome.differences.items()
     ]
-    lines += [
-        f"| `{function}` | {quantity} | {len(found)} | {tolerance} | {max(found):.2g}"
-        + (" |" if max(found) <= tolerance.limit else " **(fails)** |")
-        for (function, quantity, tolerance), found in sorted(
-            rows.items(), key=lambda row: row[0][0]
-        )
-    ]
-    return "\n".join(lines) + "\n"
+    quantity, tolerance, difference = max(found, key=lambda f: f[2] / (f[1].limit or 1e-300))
+    verdict = "" if difference <= tolerance.limit else " **(fails)**"
+    counts = f"{len(outcomes)} | {len({name for name, _, _ in found})}"
+    return f"| `{function}` | {counts} | {quantity} | {tolerance} | {difference:.2g}{verdict} |\n"

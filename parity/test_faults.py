@@ -50,6 +50,8 @@ FAULTS = {
         "raw_column_of_ones": """all(hqreg_raw(cbind(x, 1), y + 9,
             intercept = FALSE)$beta[11, ] == 0)""",
         "one_lambda": "fails(hqreg(x, y, lambda = 0.1))",
+        "several_lambdas": """fit <- hqreg(x, y); at <- fit$lambda[c(9, 50)] * c(0.999, 0.98)
+            gap(coef(fit, at)[, 1], coef(fit, at[1])) > 1e-4""",
         "many_fold_labels": """cv <- try(cv.hqreg(x, y, nfolds = 3, fold.id = rep(1:5, 20)), TRUE)
             inherits(cv, "try-error") || !length(cv$cve)""",
     },
@@ -69,6 +71,23 @@ FAULTS = {
             gap(as.numeric(fit$beta.first), coef(path, fit$best.lambda.mnet)[-1]) > 0.05 }))""",
         "unpenalised_stays": """aenet(x, y, alphas = 0.5,
             penalty.factor.init = c(rep(1, 9), 0))$adpen[10] > 0""",
+        "cox_size": """y <- survival::Surv(rank(-x[, 1] - y / 9), rep(1, 100))
+            fit <- amnet(x, y, "cox", alphas = 1, tune = "aic")
+            abs(fit$step.criterion[2] - fit$model$loss - 2 * sum(fit$beta != 0)) > 1""",
+    },
+    "ncvreg": {
+        "null_loss": """fit <- ncvreg(x, y > 1, "binomial"); fit$loss[1] > 1.9 * fit$loss[2]""",
+        "cox_fold_labels": """fold <- rep(1:4, 25)
+            any(cv.ncvsurv(x, cbind(rank(y), 1), fold = fold)$fold != fold)""",
+        "cox_residuals": """y <- cbind(rank(y), 1); at <- ncvsurv(x, y)$lambda[c(10, 20, 60)]
+            first <- function(lambda) residuals(ncvsurv(x, y, lambda = lambda), which = 1)
+            gap(first(at), first(at[1:2])) > 0.01""",
+    },
+    "pense": {
+        "held_out_intercept": """set.seed(1)
+            pense_cv(x, y, alpha = 1, lambda = c(1e4, 1e3), cv_k = 50, bdp = 0.1,
+                     cv_metric = function(predicted, y) { shown <<- cor(predicted, y); 0 })
+            shown > 0""",
     },
 }
 

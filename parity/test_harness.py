@@ -76,7 +76,7 @@ def test_a_plugin_brings_its_own_cases(monkeypatch, tmp_path):
     assert harness.discover()[-1] is offered
     outcome = harness.check(offered, live=False)
     assert not outcome.failures
-    assert "| `glmnet` | coefficients | 1 | 1e-08 absolute |" in page.render([outcome])
+    assert "| `glmnet::glmnet` | 1 | 5 |" in page.render([outcome])
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,15 @@ def case(function, name, data, **arguments):
     )
 
 
+EXCLUDED = {
+    **dict.fromkeys(
+        ["mfdr", "local_mfdr", "perm.ncvreg", "permres"],
+        "Estimates the marginal FDR of a path. riata.fit(X, y, 'trex') controls the FDR.",
+    ),
+    "intervals": "A native fit has fit.infer().",
+    "AUC": "r.Cindex(cv.Y[:, k], y) gives the concordance.",
+    **dict.fromkeys(["ncvfit", "std"], "Building blocks of ncvreg. See riata.path."),
+}
 CASES = [
     case("ncvreg", "mcp", TALL),
     case("ncvreg", "scad-correlated", CORRELATED, penalty="SCAD", alpha=0.8),

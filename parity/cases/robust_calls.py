@@ -107,6 +107,22 @@ def errors(x, y):
     return {"errors": fit.crit.values, "best": fit.crit.best}
 
 
+REASONS = {
+    "Steers R's own search or solver, or is deprecated.": """as_starting_point starting_point
+        cd_algorithm_options en_admm_options en_cd_options en_dal_options en_lars_options
+        en_options_aug_lars en_options_dal enpy enpy_initial_estimates enpy_options prinsens
+        initest_options mm_algorithm_options mscale_algorithm_options mstep_options pense_options
+        pensem""",
+    "M-estimates are native, with the bisquare loss.": "adamest_cv pensem_cv regmest regmest_cv",
+    "The plain elastic net is r.glmnet.": "elnet elnet_cv",
+    "A statistic of one or two columns, and no regression.": """consistency_const mloc mlocscale
+        mscale rho_function corHuber partialOrder robStandardize standardize winsorize""",
+    "riata has no robust least angle regression.": """grplars rgrplars rlars rtslars rtslarsP
+        tsBlocks tslars tslarsP""",
+    "A sparseLTS fit has plot() and scale.": """coefPlot critPlot diagnosticPlot getScale
+        setupCoefPlot setupCritPlot setupDiagnosticPlot""",
+}
+EXCLUDED = {name: reason for reason, names in REASONS.items() for name in names.split()}
 CASES = [
     pense_case("defaults", alpha=[0.5, 1]),
     pense_case("ridge", alpha=0),

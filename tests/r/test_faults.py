@@ -196,3 +196,48 @@ def test_unpenalised_stays(function):
     fit = getattr(r, function)(x, y, alphas=0.5, penalty_factor_init=[np.inf] + [1] * 8 + [0])
     assert all(beta[9] and not beta[0] for beta in fit.beta_list)
     assert all(factors[9] == 0 for factors in fit.adapen_list)
+
+
+def test_several_lambdas():
+    fit = r.hqreg(x, y)
+    at = fit.lambda_[[8, 49]] * [0.999, 0.98]
+    assert_allclose(fit.coef(at), np.column_stack([fit.coef(each) for each in at]))
+
+
+TIMES = np.column_stack([np.argsort(np.argsort(y)) + 1, np.arange(100) % 4 > 0])
+
+
+def test_cox_size():
+    fit = r.amnet(x, TIMES, "cox", alphas=1, tune="aic")
+    eta = (x @ fit.beta)[np.argsort(-TIMES[:, 0])]
+    loss = (np.logaddexp.accumulate(eta) - eta) @ TIMES[np.argsort(-TIMES[:, 0]), 1]
+    assert fit.beta[0]
+    assert_allclose(fit.step_criterion[1], loss + 2 * np.count_nonzero(fit.beta))
+
+
+def test_null_loss():
+    share = np.mean(y > 1)
+    entropy = -100 * (share * np.log(share) + (1 - share) * np.log1p(-share))
+    assert_allclose(r.ncvreg(x, y > 1, "binomial", nlambda=5, lambda_min=0.5).loss[0], entropy)
+
+
+def test_cox_fold_labels():
+    fold = np.arange(100) % 3
+    assert_array_equal(r.cv_ncvsurv(x, TIMES, fold=fold, nlambda=5, lambda_min=0.5).fold, fold)
+
+
+def test_cox_residuals():
+    short, long = (r.ncvsurv(x, TIMES, lambda_=at) for at in ([0.3, 0.2], [0.3, 0.2, 0.05]))
+    assert_allclose(short.residuals(which=0), long.residuals(which=0))
+    null = r.ncvsurv(x, TIMES, lambda_=9).residuals(which=0)
+    first_event = np.where(TIMES[:, 1], TIMES[:, 0], np.inf).argmin()
+    hazard = 1 / (101 - TIMES[first_event, 0])
+    assert_allclose(null[first_event], np.sqrt(2 * (hazard - 1 - np.log(hazard))))
+
+
+def test_held_out_intercept():
+    """Leaving out a large y lowers the null model, so its predictions fall as y rises."""
+    r.set_seed(1)
+    options = {"alpha": 1, "lambda_": 1e4, "cv_k": 50, "bdp": 0.1, "standardize": False}
+    fit = r.pense_cv(x, y, cv_metric=lambda eta, y: np.corrcoef(eta, y)[0, 1], **options)
+    assert fit.cvavg[0, 0] < 0

@@ -21,6 +21,7 @@ from riata.r.msaenet.searches import ConcaveNets, Nets, Search
 from riata.r.msaenet.stages import Information, Stage, Tuning
 from riata.r.ncvreg.input import factors_of, refuse_extras
 from riata.r.ncvreg.path import LOSSES, SHAPES, Concave, default_ratio
+from riata.r.random import Stream, stream
 from riata.support.parallel import using_threads
 
 CRITERIA = ("ebic", "bic", "aic")
@@ -112,9 +113,10 @@ def _fit(function: str, x: Any, y: Any, family: str, arguments: dict[str, Any]) 
     across = check.choice("tune_nsteps", call.tune_nsteps, ["max", *CRITERIA])
     across_gamma = check.number("ebic_gamma_nsteps", call.ebic_gamma_nsteps)
     data, labels = glmnet_input.read(x, y, family, call.lower_limits, call.upper_limits)
-    with using_threads():
+    seed = int(check.number("seed", call.seed, -(2**31), 2**31 - steps, ends="()"))
+    with using_threads(), stream.seeded(seed) as draws:
         sample, first, later = _start(call, net, data, family)
-        stages, factors, null_step = _stages(call, sample, first, later, steps)
+        stages, factors, null_step = _stages(call, sample, first, later, steps, draws)
     scores = None
     if across != "max":
         scores = Information(across, sample.rows, len(data.factors), across_gamma).of(
@@ -172,7 +174,7 @@ def _concave(call: _Call, penalty: str) -> list[Concave]:
 
 
 def _stages(
-    call: _Call, sample: Sample, first: Search, later: Search, steps: int
+    call: _Call, sample: Sample, first: Search, later: Search, steps: int, draws: Stream
 ) -> tuple[list[Stage], list[Floats], int | None]:
     """Every stage, the factors of the adaptive ones, and the position of the first null stage."""
     penalised, n = sample.problem.data.factors > 0, sample.rows
@@ -184,9 +186,10 @@ def _stages(
         nfolds=check.count("nfolds", call.nfolds, least_folds, n if tune == "cv" else np.inf),
         rule=check.rule("rule", call.rule, "lambda"),
         context=Context(threads=None if call.parallel else 1),
+        draws=draws,
     )
     scale = check.number("scale", call.scale)
-    seed = int(check.number("seed", call.seed, -(2**31), 2**31 - steps, ends="()"))
+    seed = int(call.seed)
     stages, factors = [tuning.stage(sample, first, seed)], []
     while (coef := stages[-1].model.coef_at(0))[penalised].any() and len(stages) <= steps:
         if call.verbose:

@@ -15,7 +15,7 @@ from riata.model.path import Path
 from riata.r.folds import least
 from riata.r.glmnet.sample import Sample
 from riata.r.msaenet.searches import Search, Validation
-from riata.r.random import stream
+from riata.r.random import Stream
 
 
 class Stage(NamedTuple):
@@ -55,17 +55,18 @@ class Tuning:
     nfolds: int
     rule: str
     context: Context
+    draws: Stream
 
     def stage(self, sample: Sample, search: Search, seed: int) -> Stage:
         """The best model on the paths of some candidates. Ties go to the first."""
         paths, errors = search.paths(sample), None
-        with stream.seeded(seed) as draws:
-            if self.information is None:
-                cv = Validation(draws, self.nfolds, self.context)
-                curves = search.curves(sample, [path.lambdas for path in paths], cv)
-                scores, errors = map(list, zip(*curves, strict=True))
-            else:
-                scores = [self.information.of(search.deviances(sample, p), p.sizes) for p in paths]
+        self.draws.set_seed(seed)
+        if self.information is None:
+            cv = Validation(self.draws, self.nfolds, self.context)
+            curves = search.curves(sample, [path.lambdas for path in paths], cv)
+            scores, errors = map(list, zip(*curves, strict=True))
+        else:
+            scores = [self.information.of(search.deviances(sample, p), p.sizes) for p in paths]
         winner = least(np.array([score.min() for score in scores]))
         score = scores[winner]
         chosen = best = least(score)

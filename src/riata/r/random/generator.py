@@ -22,6 +22,9 @@ _WARM_UP = 51  # outputs of the seeding generator that R passes over
 _LEAST_UNIFORM = 0.5 / (2**32 - 1)  # stands for an output of 0
 _ALIAS_FROM = 201  # likely items from which R draws by an alias table
 _BLOCK = 1 << 14  # normals made at a time, so that the steps stay in the cache
+# The seed's words follow x → 69069x + 1 modulo 2³², whose k-th step is aᵏx + aᵏ⁻¹ + … + 1.
+_POWERS = np.cumprod(np.full(_WARM_UP + _STATE_WORDS, 69069), dtype=np.uint32)
+_SUMS = np.cumsum(_POWERS, dtype=np.uint32) - _POWERS + 1
 
 
 class Stream:
@@ -36,11 +39,7 @@ class Stream:
         """Restart the stream, as ``set.seed`` does."""
         if not isinstance(seed, Real) or not abs(seed) < 2**31:
             raise InputError(f"seed must be an integer between -2**31 and 2**31, not {seed!r}.")
-        # The words follow x → 69069x + 1 modulo 2³², whose k-th step is aᵏx + aᵏ⁻¹ + … + 1.
-        powers = np.cumprod(np.full(_WARM_UP + _STATE_WORDS, 69069), dtype=np.uint32)
-        words = (
-            powers * np.uint32(int(seed) % 2**32) + np.cumsum(powers, dtype=np.uint32) - powers + 1
-        )
+        words = _POWERS * np.uint32(int(seed) % 2**32) + _SUMS
         state: Any = {"key": words[_WARM_UP:].tolist(), "pos": _STATE_WORDS}
         self._bits.state = {"bit_generator": "MT19937", "state": state}
 
@@ -58,7 +57,8 @@ class Stream:
         """
         own = self if seed is None else Stream(seed)
         yield own
-        self._bits.state = own._bits.state
+        if own is not self:
+            self._bits.state = own._bits.state
 
     def runif(self, n: int, min: ArrayLike = 0.0, max: ArrayLike = 1.0) -> Floats:
         """n uniform numbers. Vectors of bounds are recycled."""
