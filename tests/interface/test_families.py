@@ -60,6 +60,10 @@ def test_a_contradiction_is_refused(method, family, parts, message):
         compose(method, None, family, TWO, **parts)
 
 
+def test_the_default_with_another_link_is_that_links_default():
+    assert compose("default", None, None, TWO, loss="probit").name == "default_probit (modified)"
+
+
 def test_a_logistic_fit_solves_the_score_equations_and_keeps_its_classes(trial, tmp_path):
     riata.fit(trial, "y", selector=EXACT).save(tmp_path / "model.json")
     fit = riata.load(tmp_path / "model.json")
@@ -193,3 +197,17 @@ def test_a_nan_label_saves_as_valid_json(X, y, ols, tmp_path):
     stored = json.loads((tmp_path / "model.json").read_text("utf-8"), parse_constant=pytest.fail)
     assert stored["record"]["outliers"] == ["nan", 22]
     assert_array_equal(riata.load(tmp_path / "model.json").predict(X), fit.predict(X))
+
+
+def test_signals_of_several_columns_are_drawn(X, y):
+    ax = riata.fit(X, y, selector=Knowing()).plot("signals")
+    assert [line.get_xdata().tolist() for line in ax.lines] == [[0], [1, 2]]
+    assert [text.get_text() for text in ax.texts] == ["age", "dose, noise"]
+
+
+def test_a_loose_path_is_near_the_exact_one(trial):
+    X, y = trial[["x", "z"]], trial.y
+    exact, loose = (riata.path(X, y, loss="binomial", tol=tol) for tol in (None, 1e-3))
+    assert_allclose(loose.coef, exact.coef, atol=0.02)
+    with pytest.raises(InputError, match="tol must be"):
+        riata.path(X, y, loss="binomial", tol=0)

@@ -170,7 +170,7 @@ def test_counts_are_the_fit_to_their_trials():
         riata.fit_formula("cbind(hit, miss) ~ .", table, family="binomial", **EXACT),
     ):
         assert_allclose(fit.values, expected, atol=1e-6)
-        assert "share of 'hit' and not 'miss', in 1192 trials" in fit.summary()
+        assert "column 'hit' and not 'miss', in 1192 trials" in fit.summary()
 
 
 def changed(values, cell):

@@ -7,7 +7,7 @@ import numpy as np
 from riata.engine.design.scales import check_standardization
 from riata.model import families
 from riata.model.method import Method
-from riata.registry.discovery import resolve
+from riata.registry.discovery import names, resolve
 from riata.tables.response import as_response
 
 
@@ -39,7 +39,9 @@ def compose(
         families.likelihood(family)  # a misspelt family is named as that
         raise families.mismatch(given["loss"], family)
     elif families.is_default(method):
-        base = families.default_method(given["loss"].family)
+        loss = given["loss"]
+        has_own = f"default_{loss.name}" in names("method")
+        base = families.default_method(loss.name if has_own else loss.family)
     else:
         base = resolve("method", method)
     if standardize is not None:

@@ -71,7 +71,8 @@ def _heading(record: Record, selected: int, columns: int) -> Iterator[str]:
         yield "A term's log odds ratio between two classes is the difference of its coefficients."
     elif record.classes and record.trials:
         other, event = map(_label, record.classes)
-        yield f"It predicts the share of {event} and not {other}, in {record.trials:g} trials."
+        trials = f"{record.trials:.0f} trials"
+        yield f"It predicts the share of y's column {event} and not {other}, in {trials}."
     elif record.classes:
         other, event = map(_label, record.classes)
         yield f"It predicts the probability that y is {event} and not {other}."
