@@ -146,6 +146,8 @@ def test_a_category_is_tested_as_a_whole():
     assert np.allclose(
         table.estimate.iloc[[0, 2, 3]], least_squares(np.c_[dummies, X], response)[:3]
     )
+    coded = at(pd.get_dummies(frame), "y").infer(columns=["g_a", "g_b", "g_c", "g_d"])
+    assert np.allclose(coded[[*BOUNDS, "p_term"]], table[[*BOUNDS, "p_term"]])
     fixed = riata.selector("fixed", lambda_=0.2)
     other = riata.fit_formula("y ~ .", frame, selector=fixed).infer(columns="g")
     assert np.allclose(other.p_term, table.p_term.iloc[0])  # with another baseline

@@ -57,9 +57,11 @@ def sparse_sandwich(model: Model, base: Indices, eta: Floats) -> Sandwich:
 
 
 def as_intervals(answer: Answer, question: riata.Question) -> riata.Intervals:
+    """Student's intervals. Where the data cannot tell, the estimate stays the fit's own."""
     error = np.sqrt(answer.variance)
+    estimate = np.where(error < np.inf, answer.estimate, question.estimate.coef[question.columns])
     return riata.Intervals.wald(
-        answer.estimate, error, question.level, answer.df, term_p_value=answer.term_p_value
+        estimate, error, question.level, answer.df, term_p_value=answer.term_p_value
     )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from numbers import Real
@@ -12,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from riata.arrays import Floats, Indices
+from riata.arrays import Indices
 from riata.errors import InputError, PluginError, unknown
 from riata.model.data import Data
 from riata.model.inference import Inference, Intervals, Question
 from riata.model.method import Context
 from riata.registry.discovery import resolve
+from riata.results.inference_levels import members, with_baselines
 from riata.results.multiplicity import ADJUSTMENTS, adjusted, after_selection
 from riata.support.checks import listing
 from riata.support.parallel import using_threads
@@ -54,13 +54,12 @@ def infer(
             f"There are no intervals for the several outputs of a {fit.family} fit. Fit one "
             "response, or one class against another."
         )
-    wanted, baseline_of = _positions(fit, columns), _baselines(fit, data)
-    factors = data.factors.copy()
-    factors[list(baseline_of.values())] = np.inf
+    wanted = _positions(fit, columns)
+    data, baseline_of = with_baselines(data, fit.coding, fit.active)
     question = Question(
         method=training.method,
         estimate=training.estimate,
-        data=data.replace(factors=factors),
+        data=data,
         terms=_terms(data, wanted, baseline_of.values()),
         level=float(level),
         counted=training.weight_type != RELATIVE,
@@ -138,7 +137,7 @@ def _positions(fit: Fit, columns: Any) -> Indices:
     coding = fit.coding
     if isinstance(columns, str) and columns in ("selected", "all"):
         return np.flatnonzero(fit.active | (columns == "all"))
-    places = _members(coding.sources) | {label: [j] for j, label in enumerate(coding.columns)}
+    places = members(coding.sources) | {label: [j] for j, label in enumerate(coding.columns)}
     one = isinstance(columns, str) or not isinstance(columns, Iterable)
     found: list[int] = []
     for label in [columns] if one else columns:
@@ -150,38 +149,11 @@ def _positions(fit: Fit, columns: Any) -> Indices:
     return np.array(list(dict.fromkeys(found)), np.intp)
 
 
-def _members(labels: Iterable[Hashable]) -> dict[Hashable, list[int]]:
-    members = defaultdict(list)
-    for j, label in enumerate(labels):
-        members[label].append(j)
-    return dict(members)
-
-
-def _baselines(fit: Fit, data: Data) -> dict[int, int]:
-    """For each level of a category with a column for every level, the one it is compared with.
-
-    That is the commonest of the levels that the fit left at zero.
-    """
-    coding = fit.coding
-    whole = [
-        np.array(levels)
-        for source, levels in (_members(coding.sources) if coding.levels else {}).items()
-        if len(levels) == len(coding.levels.get(str(source), ()))
-    ]
-    baseline_of: dict[int, int] = {}
-    for levels in whole if data.intercept else whole[1:]:
-        counts: Floats = data.weights @ data.X[:, levels]
-        used = fit.active[levels]
-        baseline = int(levels[np.lexsort((-counts, used, counts == 0))[0]])
-        baseline_of |= dict.fromkeys(levels.tolist(), baseline)
-    return baseline_of
-
-
 def _terms(data: Data, wanted: Indices, baselines: Iterable[int]) -> list[Indices]:
     """The whole of each term that has a wanted column, but for its baseline."""
     groups = np.arange(len(data.factors)) if data.groups is None else data.groups
-    members, left_out = _members(groups.tolist()), set(baselines)
-    terms = (members[group] for group in dict.fromkeys(groups[wanted].tolist()))
+    by_group, left_out = members(groups.tolist()), set(baselines)
+    terms = (by_group[group] for group in dict.fromkeys(groups[wanted].tolist()))
     kept = ([j for j in term if j not in left_out] for term in terms)
     return [np.array(term, np.intp) for term in kept if term]
 
