@@ -13,8 +13,8 @@ from riata.arrays import Floats, Indices
 from riata_plugins.inferences._model import Model
 from riata_plugins.inferences._neighbours import Search
 from riata_plugins.subsets.clusters import pruned
-from riata_plugins.subsets.contest import unpenalised
 from riata_plugins.subsets.least_squares import best_subset, least_squares
+from riata_plugins.subsets.procedures import unpenalised
 
 
 def strong_columns(model: Model) -> tuple[Indices, Floats]:
