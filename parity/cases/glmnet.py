@@ -279,3 +279,11 @@ CASES = [
         {"family": "binomial", "foldid": cycle(120, 1, 2, 3), "nlambda": 15, "gamma": [0.1, 0.6]},
     ),
 ]
+
+#: The exports of glmnet that riata.r has no function for.
+EXCLUDED = {
+    **dict.fromkeys(["coef.glmnet", "coef.relaxed"], "The method of coef, which any fit has"),
+    **dict.fromkeys(["predict.glmnet", "predict.relaxed"], "The method of predict, likewise"),
+    "buildPredmat": "Internal to cv.glmnet, whose keep=True gives its result",
+    **dict.fromkeys(["prepareX", "na_sparse_fix"], "Internal to makeX"),
+}

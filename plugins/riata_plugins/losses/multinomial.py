@@ -52,6 +52,8 @@ class Multinomial(riata.Loss):
     structured = shift_invariant = True
 
     def check_response(self, y: Floats) -> None:
+        if y.shape[1] < 2:
+            raise riata.InputError("y has only one class, so there is nothing to fit.")
         if (bad := (y.min(axis=1) < 0) | (np.abs(y.sum(axis=1) - 1) > 1e-12)).any():
             raise riata.InputError(
                 "The multinomial loss needs shares of the classes that sum to 1, but row "

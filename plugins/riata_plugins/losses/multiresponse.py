@@ -23,7 +23,11 @@ class MultiResponse(riata.Loss):
     name = family = "mgaussian"
     kernel = mgaussian
     residual = False
-    structured = True
+    structured = quadratic = True
+
+    def check_response(self, y: Floats) -> None:
+        if y.shape[1] < 2:
+            raise riata.InputError("The mgaussian loss needs y with at least 2 columns.")
 
     def outputs(self, y: Floats) -> int:
         return y.shape[1]

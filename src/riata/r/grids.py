@@ -8,20 +8,13 @@ from typing import Any
 import numpy as np
 
 from riata.arrays import Floats
-from riata.errors import InputError
 from riata.model import lookup
 from riata.model.path import Path
 from riata.model.protocols import Penalty
 from riata.model.solving.threshold import LEAST_SLOPE
-from riata.tables.coding import Coding
 
 #: The grid of the null fit.
 NULL = np.array([np.inf])
-
-
-def geometric(first: float, ratio: float, count: int) -> Floats:
-    """λs evenly spaced in the logarithm. Only zero, if no λ can move the null fit."""
-    return first * ratio ** (np.arange(count) / max(count - 1, 1)) if first else np.zeros(1)
 
 
 def null_gradient(solver: Any, alpha: float) -> float:
@@ -59,15 +52,3 @@ def interpolate(path: Path, lambdas: Floats) -> Path:
         values=between(path.values),
         loss=between(path.loss),
     )
-
-
-def linear_predictor(path: Path, coding: Coding, new: Any, name: str) -> Floats:
-    """η for a user's new rows, (rows, K)."""
-    if new is None:
-        raise InputError(f"{name} is needed to predict.")
-    return path.linear_predictor(coding.matrix(new)).T
-
-
-def per_lambda(values: Any, asked: Any) -> Any:
-    """Drop the last axis, that of λ, if a single number was asked for."""
-    return np.take(values, 0, axis=-1) if asked is not None and np.ndim(asked) == 0 else values

@@ -95,7 +95,7 @@ def coxgrad(
     """R's ``coxgrad``: the gradient in η of the log partial likelihood.
 
     With ``std_weights`` the weights sum to 1. With ``diag_hessian`` it returns a pair: the
-    gradient, and the diagonal of the negative Hessian.
+    gradient and, as in R, the diagonal of the deviance's Hessian, which is −2 times its own.
 
     >>> coxgrad([0, 0], Surv([1, 2], [1, 1]))
     array([ 0.25, -0.25])
@@ -103,7 +103,7 @@ def coxgrad(
     y, weights = _rows(y, w)
     eta, total = checks.per_row(eta, "eta", len(y), None), 1.0 if std_weights else weights.sum()
     score, curvature = _loss(cox_ties).derivatives(y, eta, weights)
-    return (-total * score, total * curvature) if diag_hessian else -total * score
+    return (-total * score, 2 * total * curvature) if diag_hessian else -total * score
 
 
 def _flat(column: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -134,3 +134,8 @@ class CvGlmnetFit:
             columns["Gamma"] = self.relaxed.gamma[rows]
         columns |= {"Lambda": self.lambda_[points], "Index": points, "Measure": cvm, "SE": cvsd}
         return table(f"Measure: {self.name}", columns | {"Nonzero": self.nzero[points]}, RULES)
+
+
+def print_cv_glmnet(fit: CvGlmnetFit) -> None:
+    """R's ``print.cv.glmnet``: print the choices of λ, and for a relaxed fit those at γ = 1."""
+    print(replace(fit, relaxed=None))

@@ -25,7 +25,6 @@ KINDS = {
     "mgaussian": ["mse", "mae"],
     "GLM": ["deviance", "mse", "mae"],
 }
-LOSSES = ["gaussian", "binomial", "poisson"]
 #: Probabilities are held this far from 0 and 1 in a deviance.
 MARGIN = 1e-5
 

@@ -17,7 +17,7 @@ from riata.model.path import Path
 from riata.model.problem import Problem
 from riata.r import grids
 from riata.r.glmnet.families import Family
-from riata.r.glmnet.sample import Sample as Sample
+from riata.r.glmnet.sample import Sample
 from riata.r.inputs import in_model
 
 #: The automatic grid starts as if α were at least this.
@@ -64,10 +64,6 @@ class Net:
     def path(self, sample: Sample, read_down_to: float | None = None) -> Path:
         """The solutions, labelled with glmnet's λ. A fold says how far down it will be read."""
         return paths([self], sample, read_down_to)[0]
-
-    def fold_path(self, sample: Sample, lambdas: Floats) -> Path:
-        """A training set's own path, read at the λs of the whole data."""
-        return grids.interpolate(self.path(sample, read_down_to=lambdas[-1]), lambdas)
 
     def problem(self, sample: Sample) -> Problem:
         """What the engine solves."""
