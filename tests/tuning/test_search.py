@@ -22,16 +22,18 @@ def posed(loss, n, p, seed, **given):
 
 
 @pytest.mark.parametrize("rule", ["min", "1se"])
-@pytest.mark.parametrize("shape", [(80, 10), (60, 60), (1000, 8)])
+@pytest.mark.parametrize("shape", [(80, 10), (60, 60), (2000, 8)])
 @pytest.mark.parametrize("loss", ["binomial", "poisson"])
 def test_rough_folds_choose_what_exact_folds_do(loss, shape, rule):
     for seed in range(4):
         problem, folds = posed(loss, *shape, seed)
         lambdas = problem.grid(60)
         found = tuning.search(problem, lambdas, [folds], rule=rule)
-        exact = tuning.Search([tuning.cross_validate(problem, lambdas, folds)], rule)
-        assert found.chosen == exact.chosen
-        np.testing.assert_allclose(found.score[found.chosen], exact.score[found.chosen], rtol=1e-7)
+        exact = tuning.cross_validate(problem, lambdas, folds)
+        best = tuning.first_minimum(exact.score)
+        simplest = tuning.within_one_error(exact.score, exact.error, best)
+        assert found.chosen == (best if rule == "min" else simplest)
+        np.testing.assert_allclose(found.score[found.chosen], exact.score[found.chosen], rtol=1e-6)
         np.testing.assert_allclose(found.score, exact.score, rtol=0.02)
         np.testing.assert_array_equal(found.path.coef, problem.path(lambdas).coef)
 

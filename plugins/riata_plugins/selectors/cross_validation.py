@@ -53,7 +53,7 @@ class CrossValidation(GridSelector):
         for found in searches:
             if found.score.min() < best.score.min() - 1e-11 * abs(best.score.min()):
                 best = found
-        problem, path = best.trials[0].problem, best.path
+        problem, path = best.problem, best.path
         label = (
             problem.loss.name + " loss" if self.criterion == "loss" else self.criterion + " error"
         )

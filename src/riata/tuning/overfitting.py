@@ -11,6 +11,7 @@ import numpy as np
 
 from riata import stats
 from riata.arrays import Floats
+from riata.model.grids import thinned
 from riata.model.protocols import Loss
 from riata.model.solving.stopping import Stop
 from riata.tuning.single import solve_until
@@ -25,6 +26,8 @@ LARGEST = 0.85
 NEAR = 1.02
 #: The tolerance of a fit that is only there to be judged.
 ROUGH = 1e-3
+#: The rows over which a mean is smooth enough in λ to be interpolated.
+MANY_ROWS = 2000
 
 
 def promising_length(problem: Problem, lambdas: Floats) -> int:
@@ -36,10 +39,13 @@ def promising_length(problem: Problem, lambdas: Floats) -> int:
     if not _may_overfit(problem):
         return len(lambdas)
     rows = stats.effective_rows(problem.data.weights)
-    path = solve_until(problem.replace(tolerance=ROUGH), lambdas, Stop(int(LARGEST * rows)))
+    points = thinned(lambdas) if rows >= MANY_ROWS else np.arange(len(lambdas))
+    rough, stop = problem.replace(tolerance=ROUGH), Stop(int(LARGEST * rows))
+    path = solve_until(rough, lambdas[points], stop)
     used = np.minimum((path.sizes + 1) / rows, 0.99)
-    error = np.where(used < LARGEST, _expected_loss(problem, path, used), np.inf)
-    return int(np.flatnonzero(error <= NEAR * error.min())[-1]) + 1
+    error = _expected_loss(problem, path, used)[: max(np.count_nonzero(used < LARGEST), 1)]
+    between = np.interp(np.arange(len(lambdas)), points[: len(error)], error, right=np.inf)
+    return int(np.flatnonzero(between <= NEAR * error.min())[-1]) + 1
 
 
 def _may_overfit(problem: Problem) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats, Mask
+from riata.arrays import Floats, Indices
 from riata.errors import InputError
 from riata.model.folds import Folds
 from riata.model.protocols import Loss
@@ -96,24 +96,18 @@ class Validation:
     #: η of ``folds.rows``, offset included, (K, rows). None unless it was needed or kept.
     predictions: Floats | None
 
-    def take(self, points: slice) -> Self:
+    def take(self, points: slice | Indices) -> Self:
         """The validation of some of the λs."""
         eta = None if self.predictions is None else self.predictions[points]
         return replace(
             self, lambdas=self.lambdas[points], losses=self.losses[points], predictions=eta
         )
 
-    def of(self, problem: Problem) -> Self:
-        """The same numbers, as those of another problem."""
-        return replace(self, problem=problem)
-
-    def corrected(self, points: Mask, better: Validation) -> Self:
-        """The validation with better results at some of its λs. This one must not be used again."""
-        losses = self.losses.copy()
-        losses[points] = better.losses
-        if self.predictions is not None:  # too large to copy
-            self.predictions[points] = better.predictions
-        return replace(self, losses=losses)
+    def join(self, other: Self) -> Self:
+        """This validation's λs, and then those of another on the same folds."""
+        eta = None if self.predictions is None else np.concatenate([self._eta, other._eta])
+        lambdas, losses = np.append(self.lambdas, other.lambdas), (self.losses, other.losses)
+        return replace(self, lambdas=lambdas, losses=np.vstack(losses), predictions=eta)
 
     @cached_property
     def eta(self) -> Floats:

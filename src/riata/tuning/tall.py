@@ -107,7 +107,7 @@ class _Merger:
     def solve(self, whole: Path, radius: float, context: Context | None) -> tuple[list[Path], bool]:
         """The folds' paths, which are exact within a radius of ``whole``. True if anywhere."""
         problem, data = self.problem, self.problem.data
-        residuals, margins = data.y - whole.fitted(data), radius * self.norms
+        residuals, margins = self.y - _predictor(whole, data.X), radius * self.norms
         above, below = residuals.min(axis=0) > margins, residuals.max(axis=0) < -margins
         kept = np.flatnonzero(~(above | below) & (data.weights > 0))
         if 3 * len(kept) > np.count_nonzero(data.weights):
@@ -138,3 +138,8 @@ class _Merger:
         """Some rows of the centred columns, ones and y."""
         centred = self.problem.data.X[rows] - self.problem.design.centre
         return np.column_stack([centred, np.ones(len(rows)), self.y[rows]])
+
+
+def _predictor(path: Path, X: Floats) -> Floats:
+    """``Path.linear_predictor`` without a copy of the columns in use, which would take longer."""
+    return path.coef.T @ X.T + path.intercept[:, None]
