@@ -12,6 +12,7 @@ from pathlib import Path
 from parity.benchmarks.tables import Cell, cells, markdown
 
 PARTS = [
+    "targets",
     *("engine", "r", "breakdown", "trex", "protocol", "study", "own_plugin"),
     *("peers", "methods", "interfaces", "scaling", "threads", "startup"),
 ]
@@ -22,6 +23,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(PARTS)}")
     add("--data", type=Path, metavar="DIR", help="the folder of the real sets, as CSV files")
+    add("--seed", type=int, default=0, help="draws other simulated inputs")
     add("--limit", type=float, default=5.0, help="seconds for one call on an unusual input")
     add(
         "--only",
@@ -44,8 +46,9 @@ def main() -> None:
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     from parity.benchmarks.harness import Options
-    from parity.benchmarks.inputs import REAL
+    from parity.benchmarks.inputs import REAL, use_seed
 
+    use_seed(arguments.seed)
     options, misses = Options(arguments.only, arguments.limit, arguments.data), []
     if not options.data:
         print(f"Skipped, since --data is not given: {', '.join(REAL)}.")

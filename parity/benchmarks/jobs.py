@@ -1,7 +1,7 @@
 """The jobs that peers do too. The likely fastest peer comes first, to cut the others short."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -50,6 +50,8 @@ class Job:
     #: For a convex path: the loss of each row at (y, η), and the lasso's share of the penalty.
     row_loss: Callable[..., np.ndarray] | None = None
     alpha: float = 1.0
+    #: For a smooth path: riata's call, of x, y, λs and a tolerance.
+    loose: Callable[..., riata.Path] | None = None
 
     def objective(self, x: Any, y: np.ndarray, lambdas: np.ndarray, models: Any) -> np.ndarray:
         """The objective of each model. A peer's path may end before or after riata's."""
@@ -76,10 +78,10 @@ def pinball(y: np.ndarray, eta: np.ndarray) -> np.ndarray:
 
 
 def path(peers: Sequence, row_loss: Any = None, alpha: float = 1.0, **parts: Any) -> Job:
-    def ours(x: Any, y: np.ndarray, lambdas: np.ndarray) -> riata.Path:
-        return riata.path(x, y, lambdas=lambdas, **parts)
+    def ours(x: Any, y: np.ndarray, lambdas: np.ndarray, tol: float | None = None) -> riata.Path:
+        return riata.path(x, y, lambdas=lambdas, tol=tol, **parts)
 
-    return Job(ours, peers, partial(grid, **parts), row_loss=row_loss, alpha=alpha)
+    return Job(ours, peers, partial(grid, **parts), row_loss=row_loss, alpha=alpha, loose=ours)
 
 
 def glmnet(arguments: str, function: str = "glmnet") -> InR:
@@ -100,6 +102,10 @@ def adelie(**options: Any) -> InPython:
     return InPython("adelie", "adelie", partial(rivals.adelie, **options))
 
 
+def glum(**options: Any) -> InPython:
+    return InPython("glum", "glum", partial(rivals.glum, **options))
+
+
 def skglm(**parts: tuple) -> InPython:
     return InPython("skglm", "skglm", partial(rivals.skglm, **parts))
 
@@ -112,25 +118,45 @@ def net(alpha: float, penalty: Any, in_skglm: tuple) -> Job:
         ncvreg(f"penalty = 'lasso', alpha = {alpha}"),
         InPython("celer", "celer", partial(rivals.celer, alpha=alpha)),
         skglm(penalty=in_skglm),
+        glum(alpha=alpha),
     ]
     return path(peers, squared, alpha, penalty=penalty)
 
 
 def glm(family: str, row_loss: Callable[..., np.ndarray]) -> Job:
-    return Job(
-        lambda x, y, _: riata.r.glmnet(x, y, family).path,
-        [glmnet(f"family = '{family}'"), adelie(family=family)],
-        lambda x, y: riata.r.glmnet(x, y, family).lambda_,
-        lambda x, y: (x, response(y, family)),
-        row_loss,
+    """Both sides get the λs at which glmnet would end."""
+    in_r = glmnet(f"family = '{family}', lambda = lambdas")
+    return replace(
+        path([in_r, adelie(family=family), glum(family=family)], row_loss, loss=family),
+        lambdas=lambda x, y: riata.r.glmnet(x, y, family).lambda_,
+        prepare=lambda x, y: (x, response(y, family)),
     )
 
 
-def huber_cv(x: Any, y: np.ndarray, lambdas: np.ndarray) -> riata.Fit:
-    selector = riata.selector("cv", lambdas=lambdas)
-    return riata.fit(x, y, loss=HUBER, selector=selector, standardize="classical", progress=False)
+def glm_cv(family: str) -> Job:
+    return Job(
+        lambda x, y, _: riata.fit(x, y, "lasso", loss=family, progress=False),
+        [glmnet(f"family = '{family}'", "cv.glmnet")],
+        lambda x, y: np.ones(1),
+        lambda x, y: (x, response(y, family)),
+    )
 
 
+def robust_cv(loss: riata.Loss, peers: Sequence) -> Job:
+    def ours(x: Any, y: np.ndarray, lambdas: np.ndarray) -> riata.Fit:
+        options = {"standardize": "classical", "progress": False}
+        return riata.fit(x, y, loss=loss, selector=riata.selector("cv", lambdas=lambdas), **options)
+
+    return Job(ours, peers, partial(grid, loss=loss))
+
+
+DEFAULT = Job(lambda x, y, _: riata.fit(x, y, progress=False), [glmnet("nfolds = 10", "cv.glmnet")])
+#: conquer smooths the check loss, and wants its λs to ascend.
+CONQUER = InR(
+    "conquer",
+    "conquer::conquer.reg(x, y, lambda = rev(lambdas))",
+    models="as.matrix(fit$coeff)[, order(-fit$lambda)]",
+)
 IN_HQREG = f"gamma = {DELTA}, lambda = lambdas / {DELTA}"
 LAD_LEVELS = "2 * nrow(x) * lambdas * sqrt(colMeans(x^2) - colMeans(x)^2)"
 JOBS = {
@@ -159,15 +185,25 @@ JOBS = {
     # The half deviance, which is never negative.
     "Poisson path": glm("poisson", lambda y, eta: kl_div(y, np.exp(eta))),
     "Huber path": path([hqreg(IN_HQREG), skglm(loss=("Huber", DELTA))], huber, loss=HUBER),
-    "Huber CV": Job(
-        huber_cv,
+    "Binomial CV": glm_cv("binomial"),
+    "Poisson CV": glm_cv("poisson"),
+    "Huber CV": robust_cv(
+        HUBER,
         [
             hqreg(IN_HQREG, "cv.hqreg"),
             InPython("skglm", "skglm", partial(rivals.skglm_cv, loss=("Huber", DELTA))),
         ],
-        partial(grid, loss=HUBER),
     ),
-    "Quantile path": path([hqreg("method = 'quantile', lambda = lambdas")], pinball, loss=LAD),
+    "Quantile path": path(
+        [hqreg("method = 'quantile', lambda = lambdas"), CONQUER], pinball, loss=LAD
+    ),
+    "LAD CV": robust_cv(
+        LAD,
+        [
+            InR("conquer", "conquer::conquer.cv.reg(x, y, lambdaSeq = rev(lambdas), kfolds = 10)"),
+            hqreg("method = 'quantile', lambda = lambdas", "cv.hqreg"),
+        ],
+    ),
     "Quantile net path": path(
         [hqreg("method = 'quantile', alpha = 0.5, lambda = lambdas")],
         pinball,

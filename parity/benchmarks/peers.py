@@ -102,7 +102,7 @@ def _warm_up(peer: Any, prepare: Any, grid: Any, is_sparse: bool) -> None:
         peer.warm_up(x, y, grid(x, y)[:3])
 
 
-def verdict(ours: Timing, theirs: Race) -> tuple[str, bool]:
+def verdict(ours: Timing, theirs: Race, target: float = TARGET) -> tuple[str, bool]:
     """A cell's text, and whether it misses the target."""
     if not ours.seconds:
         peer = f" (peer {duration(theirs.seconds)})" if theirs.winner else ""
@@ -110,4 +110,4 @@ def verdict(ours: Timing, theirs: Race) -> tuple[str, bool]:
     if not (theirs.winner or theirs.stopped):
         return f"no peer ({ours})", False
     ratio = theirs.seconds / ours.seconds
-    return f"{'' if theirs.winner else '> '}{times(ratio)} ({ours})", ratio < TARGET
+    return f"{'' if theirs.winner else '> '}{times(ratio)} ({ours})", ratio < target

@@ -171,6 +171,16 @@ def adelie_cv(x: Any, y: np.ndarray, lambdas: np.ndarray) -> Any:
     return tuned.fit(*problem, progress_bar=False)
 
 
+def glum(
+    x: Any, y: np.ndarray, lambdas: np.ndarray, alpha: float = 1.0, family: str = "gaussian"
+) -> Any:
+    from glum import GeneralizedLinearRegressor
+
+    options = {"alpha": lambdas, "l1_ratio": alpha, "family": family, "alpha_search": True}
+    fit = GeneralizedLinearRegressor(**options).fit(standardised(x), y)
+    return fit.coef_path_.T, fit.intercept_path_
+
+
 def _skglm_parts(loss: tuple, penalty: tuple) -> tuple[Any, Any, Any]:
     """Each part is a class's name and its arguments."""
     from skglm import datafits, penalties, solvers
