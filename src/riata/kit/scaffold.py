@@ -11,9 +11,20 @@ from riata.registry.discovery import names
 from riata.support.files import FileName
 from riata.support.version import __version__
 
+#: The tests of the templates whose response is not one number for each row, or that fit nothing.
+_TESTS = {
+    "structured-loss": "test_checks.py",
+    "multi-output-loss": "test_checks.py",
+    "inference": "test_inference.py",
+}
 
-def write_package(folder: FileName, kind: str) -> tuple[str, Path]:
-    """Write a package that is named after its folder. Returns the component's name and file."""
+
+def write_package(folder: FileName, template: str) -> tuple[str, Path]:
+    """Write a package that is named after its folder. Returns the component's name and file.
+
+    A template is a kind, such as "loss", or a form of one, such as "proximal-loss".
+    """
+    kind = template.rpartition("-")[2]
     folder = Path(folder).expanduser().resolve()
     name = re.sub(r"[-. ]+", "_", folder.name.lower()).removeprefix("riata_")
     title = name.title().replace("_", "")
@@ -36,13 +47,13 @@ def write_package(folder: FileName, kind: str) -> tuple[str, Path]:
         "version": __version__,
     }
     templates = {
-        source: f"{kind}.py",
+        source: f"{template}.py",
         "pyproject.toml": "pyproject.toml",
         "README.md": "README.md",
-        f"tests/test_{name}.py": "test_inference.py" if kind == "inference" else "test.py",
+        f"tests/test_{name}.py": _TESTS.get(template, "test.py"),
     }
     (folder / "tests").mkdir(parents=True)
-    for target, template in templates.items():
-        text = (files("riata.kit") / "templates" / f"{template}.in").read_text(encoding="utf-8")
+    for target, file in templates.items():
+        text = (files("riata.kit") / "templates" / f"{file}.in").read_text(encoding="utf-8")
         (folder / target).write_text(Template(text).substitute(values), encoding="utf-8")
     return name, folder / source

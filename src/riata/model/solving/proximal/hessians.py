@@ -39,7 +39,10 @@ def smooth_hessian(
         return _weighted_products(matrix, curvature)
     term, call = rows.loss, Call(rows.loss.address, rows.loss.parameters)
     return _by_differences(
-        lambda etas: call.evaluate(term.y, etas, term.weights, len(etas))[1], eta, rows, matrix
+        lambda etas: call.evaluate(term.y, etas, term.weights, len(etas))[1],
+        eta,
+        rows.eta_scale,
+        matrix,
     )
 
 
@@ -52,7 +55,7 @@ def envelope_hessian(loss: Loss, rows: Rows, part: LossEnvelope, matrix: Floats)
         call, errors = Call(term.address, term.parameters), part.eta - term.y + step * part.duals
         return _by_differences(
             lambda many: np.array([call.map(each, step, term.weights)[1] for each in many]),
-            errors, rows, matrix,
+            errors, 1e3 * step * rows.score_scale, matrix,  # the envelope curves within one step
         )  # fmt: skip
     hessian = smooth_hessian(loss, rows, part.eta, part.curvature, matrix)
     if not rows.smooth:
@@ -92,10 +95,10 @@ def _within_ties(errors: Floats, weights: Floats, matrix: Floats) -> Floats:
 
 
 def _by_differences(
-    scores_at: Callable[[Floats], Floats], eta: Floats, rows: Rows, matrix: Floats
+    scores_at: Callable[[Floats], Floats], eta: Floats, scale: float, matrix: Floats
 ) -> Floats:
     largest = np.abs(matrix).max(axis=1, initial=0.0)
-    steps = DIFFERENCE * rows.eta_scale / np.where(largest > 0, largest, 1.0)
+    steps = DIFFERENCE * scale / np.where(largest > 0, largest, 1.0)
     scores = scores_at(eta + np.vstack([steps[:, None] * matrix, 0 * eta]))
     hessian = matrix @ (scores[:-1] - scores[-1]).T / steps
     return (hessian + hessian.T) / 2

@@ -1,0 +1,1 @@
+"""Four plugins that use nothing beyond the manual. Each module is one."""
