@@ -10,7 +10,7 @@ import riata
 from riata.arrays import MOST_COPIED, Floats, Indices, dense, require_room
 from riata_plugins.inferences._cox import cox_score
 from riata_plugins.inferences._scores import Score, robust_score, smooth_score
-from riata_plugins.scales.pilots import pilot_scale
+from riata_plugins.inferences._trimming import steadiness
 
 FEWEST_ROWS, FEWEST_CLUSTERS = 8, 4
 
@@ -32,7 +32,7 @@ class Model:
     @classmethod
     def of(cls, question: riata.Question, weights: Floats) -> Self:
         data, estimate, rows = question.data, question.estimate, np.flatnonzero(weights)
-        loss = _loss_with_score(estimate)
+        loss = estimate.problem.loss
         design = data.reweighted(weights).design("classical")
         if isinstance(data.X, np.ndarray):
             require_room("The copy of X", data.X.size, "Use fewer rows or columns.", MOST_COPIED)
@@ -54,9 +54,9 @@ class Model:
         _check_size(kept, copies)
         loss.check_response(kept.y)
         pilot = data.linear_predictor(estimate.intercept, estimate.coef)
-        steadiness = _steadiness(question, pilot) if loss.quadratic else 1.0
+        slope = steadiness(question) if loss.quadratic else 1.0
         problem = riata.Problem.of(kept, loss, riata.penalty("lasso"))
-        return cls(problem, design.inverse_scale, copies, pilot[rows], steadiness)
+        return cls(problem, design.inverse_scale, copies, pilot[rows], slope)
 
     @property
     def data(self) -> riata.Data:
@@ -128,17 +128,6 @@ class Model:
         return replace(self, problem=self.problem.with_data(y=shrunk))
 
 
-def _loss_with_score(estimate: riata.Estimate) -> riata.Loss:
-    """The fit's loss or, if that ranks or trims the residuals, the bisquare at the fit's scale."""
-    loss = estimate.problem.loss
-    by_row = loss.kernel is None or not (loss.kernel.joint or loss.kernel.proximal)
-    if loss.family == "cox" or (by_row and not loss.structured):
-        return loss
-    if not loss.residual:
-        raise riata.InputError(f"The {loss.name} loss has no score for each row, so no sandwich.")
-    return riata.loss("bisquare", scale=pilot_scale(estimate, "pilot"))
-
-
 def _renumbered(labels: Indices) -> Indices:
     return np.unique(labels, return_inverse=True)[1]
 
@@ -151,19 +140,3 @@ def _check_size(data: riata.Data, copies: Floats) -> None:
             f"Intervals need at least {FEWEST_CLUSTERS} clusters, since only their differences "
             "show how far to trust a fit."
         )
-
-
-def _steadiness(question: riata.Question, eta: Floats) -> float:
-    """1 − c·f(c), where rows are kept up to a residual of size c, and f is the sizes' density.
-
-    Rows cross that edge as the fit moves, which takes so much off the slope of the score. Gross
-    errors stand apart from the other rows, so for them f(c) is 0.
-    """
-    data, kept = question.data, question.weights > 0
-    sizes = np.abs(data.y - eta)
-    if not (aside := data.weights * ~kept).any():
-        return 1.0
-    edge = np.quantile(sizes[kept], 0.995)
-    inside = data.weights @ (kept & (sizes > 0.75 * edge))
-    outside = aside @ ((sizes > 0.75 * edge) & (sizes <= 1.25 * edge))
-    return max(1 - 4 * np.sqrt(inside * outside) / (data.weights @ kept), 0.25)

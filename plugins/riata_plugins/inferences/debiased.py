@@ -7,6 +7,7 @@ from riata.arrays import Floats, Indices
 from riata_plugins.inferences._base import strong_columns
 from riata_plugins.inferences._model import Model
 from riata_plugins.inferences._sandwich import Answer, Sandwich
+from riata_plugins.inferences._trimming import with_score
 
 #: With more strong columns than this share of the rows, many weaker ones will have been missed.
 DENSEST = 1 / 3
@@ -28,6 +29,7 @@ class Debiased(riata.Inference):
         self.require(self.rows_per_column > 1, "rows_per_column", "above 1")
 
     def intervals(self, question: riata.Question, context: riata.Context) -> riata.Intervals:
+        question = with_score(question, context)
         sandwich = self.sandwich(Model.of(question, question.weights), question.estimate)
         return as_intervals(sandwich.answer(question.terms), question)
 

@@ -7,6 +7,7 @@ from riata import tuning
 from riata.arrays import Mask
 from riata_plugins.inferences._model import Model
 from riata_plugins.inferences._sandwich import Answer
+from riata_plugins.inferences._trimming import with_score
 from riata_plugins.inferences.debiased import as_intervals, sparse_sandwich
 
 
@@ -25,6 +26,7 @@ class Split(riata.Inference):
         self.require_count("splits")
 
     def intervals(self, question: riata.Question, context: riata.Context) -> riata.Intervals:
+        question = with_score(question, context)
         Model.of(question, question.weights)  # refuses before any fit is spent
         data, problem = question.data, question.estimate.problem
         units = tuning.sampling_units(problem.with_data(weights=data.weights))
