@@ -18,7 +18,7 @@ from riata.model.path import Path
 from riata.model.problem import Problem
 from riata.r import arguments as check
 from riata.r import grids
-from riata.r.pense.fit import fitted
+from riata.r.pense.fit import fitted, objective
 from riata.r.pense.result import PenseFit
 from riata.r.pense.scales import tau_size
 from riata.r.printing import coefficient_table
@@ -48,9 +48,10 @@ def pense_cv(
     """R's ``pense_cv``: ``cv_repl`` rounds of ``cv_k`` folds. Other arguments are ``pense``'s.
 
     Each round pools its held-out errors into ``cv_metric``: "tau_size", "mape", "rmspe", or a
-    function of the errors, or of the predictions and y. A fold descends from the models of all
-    rows or, with ``fold_starts`` "enpy" or "both", searches anew. Every λ is fitted, whatever
-    ``fit_all`` says. Returns a ``PenseCvFit``, and raises ``InputError`` for bad input.
+    function of the errors, or of the predictions and y. A fold descends from a few starts and the
+    models of all rows; with ``fold_starts`` "enpy" it searches anew, and with "both" it does both.
+    Every λ is fitted, whatever ``fit_all`` says. Returns a ``PenseCvFit``, and raises
+    ``InputError`` for bad input.
 
     >>> from riata import r
     >>> x = r.rnorm(150).reshape(50, 3)
@@ -58,7 +59,7 @@ def pense_cv(
     (4,)
     """
     name, metric = _metric(cv_metric)
-    search = check.choice("fold_starts", fold_starts, ["full", "enpy", "both"]) != "full"
+    starts = check.choice("fold_starts", fold_starts, ["full", "enpy", "both"])
     repeats = check.count("cv_repl", cv_repl, 1, MOST_REPEATS)
     with using_threads():
         fit, setup = fitted(x, y, alpha, arguments)
@@ -72,7 +73,7 @@ def pense_cv(
         for by_alpha, folds in zip(scores, rounds, strict=True):
             training, order = list(map(setup.on, folds.weights)), np.argsort(folds.rows)
             for row, each, path in zip(by_alpha, fit.alpha.tolist(), fit.paths, strict=True):
-                solve = partial(_fold_path, training, each, path, search)
+                solve = partial(_fold_path, training, each, path, starts)
                 etas: Any = tuning.predict_folds(solve, len(row), data, folds).eta
                 row[:] = [metric(eta[order], data.y) for eta in etas]
     spread = scores.std(axis=0, ddof=1) if repeats > 1 else np.zeros(scores.shape[1:])
@@ -105,18 +106,25 @@ def _metric(given: Any) -> tuple[str, Callable[[Floats, Floats], Any]]:
     return name, lambda eta, y: METRICS.get(name, given)(eta - y)
 
 
-def _fold_path(training: list[Problem], alpha: float, whole: Path, search: bool, fold: int) -> Path:
-    problem = training[fold].replace(penalty=grids.elastic_net(alpha))
-    if search:
-        return problem.replace(start=None).path(whole.lambdas)
+def _fold_path(training: list[Problem], alpha: float, whole: Path, starts: str, fold: int) -> Path:
+    """At each λ, the better of the fold's own model and the descent from that of all rows.
+
+    The descent alone would stay near a model that has seen the held-out rows, and flatter small λs.
+    """
+    problem, count = training[fold].replace(penalty=grids.elastic_net(alpha)), len(whole.lambdas)
+    own = (problem if starts == "full" else problem.replace(start=None)).path(whole.lambdas)
+    if starts == "enpy":
+        return own
     solver, points = problem.solver(), []
-    try:
-        for k in range(len(whole.lambdas)):
+    for k in range(count):
+        try:
             solver.restart(whole.intercept[k], whole.coef_at(k))
             points.append(solver.solve(whole.lambdas[k : k + 1]))
-    except ConvergenceError:  # at a cusp of the scale, which the loss's own path rounds off
-        points.append(problem.path(whole.lambdas[len(points) :]))
-    return Path.join(points)
+        except ConvergenceError:  # at a cusp of the scale, which the loss's own path rounds off
+            points.append(own.take(slice(k, k + 1)))
+    both = Path.join([own, *points])
+    better = objective(problem, alpha, both).reshape(2, count).argmin(axis=0)
+    return both.take(better * count + np.arange(count))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -122,7 +122,7 @@ def fitted(x: Any, y: Any, alpha: Any, arguments: Mapping[str, Any]) -> tuple[Pe
         each.path(_grid(steepest, data.X.shape, a, call))
         for each, a in zip(problems, alphas, strict=True)
     ]
-    objectives = list(map(_objective, problems, alphas, paths))
+    objectives = list(map(objective, problems, alphas, paths))
     fit = PenseFit(np.array(alphas), paths, objectives, breakdown, labels, data.X, data.y)
     return fit, Setup(problem, bool(call["standardize"]), nominal, bool(call["fixed_bdp"]))
 
@@ -153,7 +153,8 @@ def _grid(steepest: float, shape: tuple[int, ...], alpha: float, call: Mapping[s
     )
 
 
-def _objective(problem: Problem, alpha: float, path: Path) -> Floats:
+def objective(problem: Problem, alpha: float, path: Path) -> Floats:
+    """The value of each model of a path."""
     size = np.abs(path.values) * problem.scales[path.support]
     cost = (alpha * size + (1 - alpha) * size**2 / 2) @ problem.data.factors[path.support]
     return path.loss + path.lambdas * cost
