@@ -163,3 +163,11 @@ def test_plots_take_the_arguments_of_r():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_pense_does_not_flatter_a_model_of_noise():
+    """With 30 columns for 40 rows, a small λ fits noise, which held-out rows must show."""
+    r.set_seed(1)
+    x, noise = r.rnorm(1200).reshape(40, 30), r.rnorm(40)
+    scores = r.pense_cv(x, noise, alpha=0.5, cv_k=5, lambda_=[10, 0.03, 0.003]).cvavg[0]
+    assert scores[1:].min() > scores[0]

@@ -17,6 +17,7 @@ _HOMES = {
     "glmnet.control": ["glmnet_control"],
     "glmnet.cox": ["Cindex", "Surv", "coxgrad", "coxnet_deviance", "stratifySurv"],
     "glmnet.cv": ["cv_glmnet"],
+    "glmnet.cv_result": ["print_cv_glmnet"],
     "glmnet.design": ["makeX", "na_replace", "rmult"],
     "glmnet.families": [
         *("Gamma", "binomial", "gaussian", "inverse_gaussian", "negative_binomial", "poisson"),
@@ -47,6 +48,7 @@ _HOMES = {
         *("rcauchy", "rmvnorm", "rweibull", "sample", "set_seed"),
     ],
     "trex": ["FDP", "TPP", "screen_trex", "trex", "trex_fdp", "trex_tpp"],
+    "trex_experiments": ["add_dummies", "add_dummies_GVS", "lm_dummy", "random_experiments"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)
