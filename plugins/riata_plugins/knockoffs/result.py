@@ -21,7 +21,7 @@ class Filtered:
     fdp_estimate: float
     #: "fixed" or "gaussian".
     construction: str
-    #: W: the size of each column's lasso coefficient, less its knockoff's. 0 if it was not tested.
+    #: W: each column's lead over its knockoff. 0 if it was not tested.
     statistics: Floats
     #: The least W that is selected; infinite if none meets the target.
     threshold: float

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 import riata
-from riata import tuning
 from riata.arrays import Floats
 from riata_plugins.knockoffs.designs import Augmented, fixed_x, model_x
 from riata_plugins.knockoffs.result import Filtered
 from riata_plugins.knockoffs.settings import Filter
+from riata_plugins.knockoffs.statistics import coefficient_differences, posterior_differences
 from riata_plugins.protection.checks import Protected, protect, refuse_constraints
 from riata_plugins.protection.scores import TOLERATED
-
-#: The lasso's λs, and the largest share of the degrees of freedom that it may use.
-LAMBDAS, LOWEST, FULLEST = 40, 1e-4, 0.7
 
 
 def select(
@@ -35,7 +32,11 @@ def select(
             design = model_x(columns, protected.y, settings.separation, covariance, context.rng)
         design = _without_long_tails(design, protected)
         tested = design.positions[design.tested]
-        statistics[tested] = coefficient_differences(design, protected.variances[design.positions])
+        variances = protected.variances[design.positions]
+        if settings.statistic == "lasso":
+            statistics[tested] = coefficient_differences(design, variances)
+        else:
+            statistics[tested] = posterior_differences(design, variances, context.rng)
     level = threshold(statistics, settings.fdr, settings.offset)
     selected = np.flatnonzero(statistics >= level)
     fdp = (settings.offset + np.sum(statistics <= -level)) / len(selected) if len(selected) else 0
@@ -90,29 +91,6 @@ def _without_long_tails(design: Augmented, protected: Protected) -> Augmented:
         )
     kept = normal[design.tested]
     return design._replace(tested=design.tested[kept], knockoffs=design.knockoffs[kept])
-
-
-def coefficient_differences(
-    design: Augmented, variances: Floats, lambda_: float | None = None
-) -> Floats:
-    """W = |β| − |β̃| of the tested columns, in a lasso of columns and y of length 1.
-
-    Unless it is given, λ minimises generalised cross-validation. That uses only the inner products
-    and treats a column and its knockoff alike, so it is valid for both kinds of knockoff. A column
-    whose null score has more than the usual variance pays a penalty that is larger to match.
-    """
-    if not (len(design.tested) and design.y.any()):
-        return np.zeros(len(design.tested))
-    values = np.vstack([design.values, design.knockoffs])
-    values /= np.linalg.norm(values, axis=1, keepdims=True)
-    factors = np.append(np.sqrt(variances), np.ones(len(design.tested)))
-    data = riata.Data.of(values.T, design.y, factors=factors, intercept=False)
-    problem = riata.Problem.of(data, riata.loss("squared"), riata.penalty("lasso"), "none")
-    lambdas = problem.grid(LAMBDAS, LOWEST) if lambda_ is None else np.array([lambda_])
-    path = problem.solver().solve(lambdas, int(FULLEST * design.free))
-    errors = path.loss / np.maximum(1 - path.sizes / design.free, 1e-3) ** 2
-    sizes = np.abs(path.coef_at(tuning.first_minimum(errors)))
-    return sizes[design.tested] - sizes[len(design.values) :]
 
 
 def threshold(statistics: Floats, fdr: float, offset: int = 1) -> float:

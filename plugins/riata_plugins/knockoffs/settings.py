@@ -11,6 +11,7 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "protection": ("auto", "always", "none"),
     "construction": ("auto", "fixed", "gaussian"),
     "separation": ("entropy", "equal"),
+    "statistic": ("posterior", "lasso"),
     "offset": (0, 1),
 }
 
@@ -28,6 +29,9 @@ class Filter(riata.Selector):
     covariance: Floats | None = None
     #: How far each knockoff is from its column: by maximum "entropy", or all "equal".
     separation: str = "entropy"
+    #: What a column and its knockoff are compared by: their "posterior" chances of an effect, or
+    #: their "lasso" coefficients.
+    statistic: str = "posterior"
     #: 1 is knockoff+, which controls the FDR. 0 controls only a modified FDR, and selects more.
     offset: int = 1
 

@@ -7,7 +7,7 @@ from riata_plugins.knockoffs.settings import Filter
 
 
 class Knockoff(Filter):
-    """Select the columns whose lasso coefficients clearly beat those of their knockoffs."""
+    """Select the columns that clearly beat their knockoffs."""
 
     name = "knockoff"
 
