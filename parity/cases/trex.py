@@ -74,12 +74,16 @@ def rounding_aside(ours, theirs):
     }
 
 
-def case(function, name, design, tolerances, seed=42, **arguments):
+def in_r(function, arguments):
     def literal(value):
         return str(value).upper() if isinstance(value, bool) else repr(value)
 
     given = "".join(f", {key} = {literal(value)}" for key, value in arguments.items())
-    call = f"TRexSelector::{function.__name__}(X, y, verbose = FALSE{given})"
+    return f"TRexSelector::{function.__name__}(X, y, verbose = FALSE{given})"
+
+
+def case(function, name, design, tolerances, seed=42, **arguments):
+    call = in_r(function, arguments)
     if name.endswith("infeasible-tie"):
         call = FEASIBLE_PICK.replace("CALL", call)
     if grouped := arguments.get("method") == "trex+GVS":

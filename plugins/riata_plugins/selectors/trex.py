@@ -9,11 +9,15 @@ import riata
 from riata_plugins.trex.settings import Calibrated, RandomExperiments, SingleRound
 
 if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from riata.arrays import Floats, Indices, Matrix
+    from riata_plugins.trex.halting import HaltingPath
     from riata_plugins.trex.preparation import Normalized
 
 
-class Normalizing(RandomExperiments):
-    """Shows the data as the experiments see them."""
+class Steps(RandomExperiments):
+    """Single steps of the selectors, for those who want to look inside."""
 
     def normalize(self, X: Any, y: Any) -> Normalized:
         """Copies of X and y as ``scaling`` prepares them, with the means and scales taken out."""
@@ -21,8 +25,20 @@ class Normalizing(RandomExperiments):
 
         return normalize(X, y, self.scaling)
 
+    def groups(self, X: Matrix) -> Indices:
+        """Each column's group in the grouped variants, numbered from 0 by their first columns."""
+        from riata_plugins.trex.halting import groups_of
 
-class TRex(Calibrated, Normalizing):
+        return groups_of(X, self.group_correlation)
+
+    def halting_path(self, data: riata.Data, dummies: Floats, rng: Generator) -> HaltingPath:
+        """One unprotected path over X and some dummies, which ``advance(T)`` walks to dummy T."""
+        from riata_plugins.trex.halting import HaltingPath
+
+        return HaltingPath(data, dummies, self, rng)
+
+
+class TRex(Calibrated, Steps):
     """Select as many variables as a target false discovery rate allows."""
 
     name = "trex"
@@ -33,7 +49,7 @@ class TRex(Calibrated, Normalizing):
         return select(problems, self, context)
 
 
-class ScreenTRex(SingleRound, Normalizing):
+class ScreenTRex(SingleRound, Steps):
     """Select by majority in one round of experiments, and estimate the FDR afterwards."""
 
     name = "screen_trex"

@@ -7,7 +7,7 @@ import riata
 from riata import tuning
 from riata.arrays import Floats, Indices, Matrix
 from riata_plugins.protection.columns import Columns, Rows
-from riata_plugins.trex.dependence import tree
+from riata_plugins.trex.dependence import check_clusterable, tree
 
 FOLDS = 10
 
@@ -17,13 +17,8 @@ class Groups:
 
     def __init__(self, columns: Columns, kind: str, correlation: float, ridge: float) -> None:
         """``ridge`` is λ₂ for columns of unit variance."""
-        from scipy.cluster.hierarchy import fcluster
-
         self.kind, self.ridge, self.p = kind, ridge, columns.p
-        merges = tree(columns, "single")
-        self.labels: Indices = (
-            fcluster(merges, 1 - correlation, "distance") - 1 if len(merges) else np.zeros(1, int)
-        )
+        self.labels = group_labels(columns, correlation)
         self.sizes = np.bincount(self.labels)
         self.values = columns.take(slice(None)).T * np.sqrt(columns.n - 1)
         self._roots = []
@@ -57,6 +52,17 @@ class Groups:
         shape = self._extra_rows(multiple), count
         term = sparse.csc_array((np.sqrt(entries), (rows, np.arange(count))), shape=shape)
         return sparse.vstack([sparse.csc_array(values), term], format="csc")
+
+
+def group_labels(columns: Columns, correlation: float) -> Indices:
+    """Groups that are linked by this correlation or more, numbered from 0 by their first column."""
+    from scipy.cluster.hierarchy import fcluster
+
+    check_clusterable(columns.p)
+    merges = tree(columns, "single")
+    labels = fcluster(merges, 1 - correlation, "distance") if len(merges) else np.zeros(1)
+    _, first, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[numbers]
 
 
 def cross_validated_ridge(columns: Columns, y: Floats, rng: np.random.Generator) -> float:

@@ -59,15 +59,17 @@ def trex(
     seed: int | None = None,
     verbose: bool = True,
     *,
+    eps: float = EPS,
     dummies: DummySource | None = None,
 ) -> SimpleNamespace:
     """``TRexSelector::trex``: the published selector, with no protection against outliers.
 
     ``seed`` restarts the stream. The work runs on all cores, or on ``parallel_max_cores``, and the
     result is that of R's sequential mode. ``dummies`` supplies the dummies instead of the stream.
+    ``eps`` changes nothing: a variable counts while it is active, whatever the units of y.
     """
-    shared = _settings(
-        method, GVS_type, type, cor_coef, corr_max, lambda_2_lars, rho_thr_DA, dummies
+    shared = shared_settings(
+        method, GVS_type, type, corr_max, lambda_2_lars, cor_coef, rho_thr_DA, dummies
     )
     chosen = selector(
         "trex",
@@ -127,6 +129,7 @@ def screen_trex(
     seed: int | None = None,
     verbose: bool = True,
     *,
+    eps: float = EPS,
     dummies: DummySource | None = None,
 ) -> SimpleNamespace:
     """``TRexSelector::screen_trex``: one round of experiments, with an estimate of its FDR."""
@@ -138,7 +141,9 @@ def screen_trex(
         resamples=R,
         confidences=np.array(levels, float, ndmin=1),
         resample=_resample,
-        **_settings(method, "EN", type, cor_coef, corr_max, lambda_2_lars, rho_thr_DA, dummies),
+        **shared_settings(
+            method, "EN", type, corr_max, lambda_2_lars, cor_coef, rho_thr_DA, dummies
+        ),
     )
     found = _run(X, y, chosen, seed, parallel_max_cores, verbose)
     return SimpleNamespace(
@@ -160,16 +165,17 @@ def screen_trex(
     )
 
 
-def _settings(
+def shared_settings(
     method: str,
     grouping: str,
     solver: str,
-    correlation: float | None,
     group_correlation: float,
     ridge: float | None,
-    weak_correlation: float,
-    dummies: DummySource | None,
+    correlation: float | None = None,
+    weak_correlation: float = 0.02,
+    dummies: DummySource | None = None,
 ) -> dict[str, Any]:
+    """The selectors' settings for the arguments that all of R's calls have."""
     variant = _translated(method, "method", VARIANTS)
     grouped = _translated(grouping, "GVS_type", {"IEN": "ien", "EN": "en"})
     return {
