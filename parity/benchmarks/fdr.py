@@ -24,6 +24,13 @@ from parity.benchmarks.tables import Row
 from parity.benchmarks.trex import FURTHER, RATES
 
 TARGET = 0.1
+#: The TPR of riata 0.1.0 on each design of ``RATES`` and then of ``FURTHER``.
+RELEASED = [0.86, 0.69, 0.70, 0.81, 0.69, 0.52, 0.08, 0]
+RELEASED += [0.03, 1.00, 0.06, 0.88, 0, 0, 0.47, 0.70, 0.70, 0]
+USUAL = {
+    name: (design, tpr)
+    for (name, (design, _)), tpr in zip((RATES | FURTHER).items(), RELEASED, strict=True)
+}
 SUSIE = """
     fit <- suppressMessages(susieR::susie(X, y, L = 10))
     sets <- fit$sets$cs
@@ -129,6 +136,17 @@ def signals(named, seeds) -> Iterator[str]:
             yield f"| {name}, 10% {rows} outliers | {found} | {found.size:.1f} | | | {met} |"
 
 
+def usual(named, seeds) -> Iterator[str]:
+    """T-Rex on designs that need little protection, where it must keep the power of 0.1.0."""
+    yield "| Data | FDR | TPR | TPR of 0.1.0 | |"
+    yield "|---|--:|--:|--:|---|"
+    for name, (design, before) in named.items():
+        found = measure("trex", partial(designs.simulated, **design), seeds)[0]
+        rates = f"{found.fdr:.3f} ± {found.fdr_error:.3f} | {found.tpr:.2f} ± {found.tpr_error:.2f}"
+        met = found.holds and found.tpr + 2 * found.tpr_error >= before - 0.03
+        yield f"| {name} | {rates} | {before:.2f} | {_verdict(met)} |"
+
+
 def tables(folder: Path | None):
     """The designs on each table of a panel. One with a binary y also gets logistic signals."""
     files = sorted(folder.glob("*/*.csv")) if folder else []
@@ -183,15 +201,12 @@ def main() -> None:
     add("--panel", type=Path, metavar="DIR")
     add("--only", default="", metavar="REGEX", help="only the designs whose name has this")
     arguments = parser.parse_args()
-    usual = {
-        name: partial(designs.simulated, **each[0]) for name, each in (RATES | FURTHER).items()
-    }
     parts = {
         "hard": (both_selectors, designs.HARD),
         "panel": (both_selectors, tables(arguments.panel)),
         "signals": (signals, designs.CORRELATED),
         "many": (both_selectors, designs.MANY),
-        "usual": (both_selectors, usual),
+        "usual": (usual, USUAL),
     }
     for name in set(arguments.parts) - set(parts):
         parser.error(f"Unknown part {name!r}. Choose from: {', '.join(parts)}.")

@@ -43,10 +43,10 @@ def pairs():
 
 
 def lasso(X, Xk, y, theirs):
-    """R penalises columns of length √n, and gives the coefficients of those of length √(n − 1)."""
+    """R scales the columns to unit variance, or length √(n − 1)."""
     positions, n = np.arange(X.shape[1]), len(y)
     design = Augmented(positions, X.T, positions, Xk.T, y, n - 1)
-    lambda_ = theirs["lambda"].item() / np.sqrt(n)
+    lambda_ = theirs["lambda"].item() / np.sqrt(n - 1)
     W = coefficient_differences(design, np.ones(len(positions)), lambda_) / np.sqrt(n - 1)
     return {"W": W, "selected": threshold(W, 0.1) <= W}
 

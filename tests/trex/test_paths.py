@@ -93,7 +93,7 @@ def test_virtual_dummies_have_the_law_of_explicit_ones(solver, count, monkeypatc
 
     def outcomes(draw):
         members = [Experiment(start, [draw()], 100, to_end=False) for _ in range(700)]
-        sizes = [len(each) for each in Experiments(columns, members, id).candidates(4)]
+        sizes = [len(each) for each in Experiments(columns, members).candidates(4)]
         return sizes, [each.segment.level for each in members]
 
     hidden = outcomes(lambda: VirtualDummies(count, Space(columns.rows.axes), rng))

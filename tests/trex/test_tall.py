@@ -48,7 +48,7 @@ def test_rotated_dummies_have_the_law_of_explicit_ones(solver, count, monkeypatc
     def outcomes(columns, y, draw):
         start = Segment.first(solver, y)
         members = [Experiment(start, draw(), 100, to_end=False) for _ in range(600)]
-        sizes = [len(each) for each in Experiments(columns, members, id).candidates(6)]
+        sizes = [len(each) for each in Experiments(columns, members).candidates(6)]
         return sizes, [np.linalg.norm(each.segment.line[0]) for each in members]
 
     def two_pools():

@@ -1,6 +1,5 @@
 """Paths that halt at their T-th dummy, run side by side so that they share passes over X."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -74,10 +73,8 @@ class Experiment:
 class Experiments:
     """K experiments with the same number of dummies."""
 
-    def __init__(
-        self, columns: Columns, members: list[Experiment], report: Callable[[int], None]
-    ) -> None:
-        self.columns, self.members, self.report = columns, members, report
+    def __init__(self, columns: Columns, members: list[Experiment]) -> None:
+        self.columns, self.members = columns, members
 
     def candidates(self, count: int) -> list[list[int]]:
         """The candidates of each experiment at this many dummies."""
@@ -91,5 +88,4 @@ class Experiments:
             cells = walking[0].segment.basis.size + sum(d.cells for d in walking[0].dummies)
             size = max(cells / 10, 2 * self.columns.n)
             self.columns.context.map(partial(Experiment.walk, count=goal), walking, "", size)
-            self.report(count)
         return [member.candidates_at(count) for member in self.members]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -36,7 +35,7 @@ class Setup:
     ) -> None:
         refuse_constraints(problems, settings.name)
         data = problems[0].data
-        self.settings, self.progress, self._bar = settings, context.progress, None
+        self.settings = settings
         scaled = settings.scaling != "none"
         # Prepared data need not have unit norms, nor lie in the space of their dummies.
         self._rotates = settings.draws_virtually and scaled and repays_rotation(*data.X.shape)
@@ -174,7 +173,7 @@ class Setup:
                 dealt = [[*each, self.copies.deal(multiple)] for each in dealt]
         steps = 8 * min(columns.n, (multiple + 1) * self.p)
         members = [Experiment(start, dummies, steps, to_end) for dummies in dealt]
-        return Experiments(columns, members, lambda count: self._report(multiple, count))
+        return Experiments(columns, members)
 
     def votes(self, selected: Indices, fdp: float) -> dict[str, Any]:
         """The fields that the results of both selectors have."""
@@ -189,23 +188,6 @@ class Setup:
             "correlation": self.correlation,
             "ridge": self.ridge,
         }
-
-    def _report(self, multiple: int, count: int) -> None:
-        bar: Any = self._bar
-        if bar is not None:
-            bar.set_postfix_str(f"L={multiple}, T={count}", refresh=False)
-            bar.update()
-
-    @contextmanager
-    def progress_bar(self) -> Iterator[None]:
-        """Count the steps of the paths on stderr, if progress is wanted and they take a while."""
-        if not self.progress:
-            yield
-            return
-        from tqdm import tqdm
-
-        with tqdm(desc="T-Rex", unit=" steps", delay=2, leave=False) as self._bar:
-            yield
 
 
 class Normalized(NamedTuple):

@@ -20,8 +20,7 @@ def screen(
     setup = Setup(problems, settings, context)
     p = setup.columns.p
     experiments, tally = setup.experiments(1, to_end=True), Tally(p, setup.neighbours)
-    with setup.progress_bar():
-        votes = tally.add(experiments.candidates(1))[0, 0]
+    votes = tally.add(experiments.candidates(1))[0, 0]
     phi = np.zeros(p)
     phi[tally.variables] = votes
     length = np.linalg.norm(setup.columns.rows.prepare(setup.protected.y))

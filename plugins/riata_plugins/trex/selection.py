@@ -23,8 +23,7 @@ def select(
 ) -> riata.Estimate:
     """Race the columns against dummies, and then find where the winners' signals lie."""
     setup = Setup(problems, settings, context)
-    with setup.progress_bar():
-        found = calibrate(setup.experiments, (setup.columns.n, setup.p), setup.neighbours, settings)
+    found = calibrate(setup.experiments, (setup.columns.n, setup.p), setup.neighbours, settings)
     best = max(found.feasible(settings.fdr), default=None)
     cell = best or Cell(0, -1, -1, 0)
     leads = np.empty(0, np.intp) if best is None else found.selection(best)
