@@ -6,6 +6,7 @@ splits. The last column is the rate of a paired t-test that takes the splits to 
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def claims(samples, count, best, overlap):
 
 
 def on_splits(scenario, rng):
-    table = scenario.draw(rng)
+    table = replace(scenario.draw(rng), outliers=None)
     units = scenario.n // scenario.cluster_size
     splits = Splits("table", table, None, table, units, units // 3)
     return [splits.draw(rng) for _ in range(SPLITS)], Overlap(1 / 2, units)

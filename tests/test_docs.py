@@ -14,7 +14,7 @@ from riata.registry import discovery as registry
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.fixture
@@ -29,6 +29,26 @@ def session(tmp_path, monkeypatch):
         pyplot.close("all")
 
 
+def applied_analysis(fit, lasso, intervals, comparison, **_):
+    assert fit.outliers == [7, 10, 50, 200, 300]
+    assert lasso.coef["bmi"] < fit.coef["bmi"] / 10
+    assert (intervals.loc[["bmi", "s5", "bp"], "lower"] > 0).all()
+    assert intervals.loc["s3", "lower"] < 0 < intervals.loc["s3", "upper"]
+    assert comparison.verdict().best[0] == "riata"
+    assert "5 of the 442 rows" in str(comparison.verdict())
+
+
+def new_adaptation(results, **_):
+    assert results.failures().empty
+    cancelled = results.verdict("fpr", results.cells.index[1])
+    assert {"mine", "pilot"} <= set(results.verdict(cell=results.cells.index[0]).best)
+    assert cancelled.table.loc["mine", "mean"] > 2 * cancelled.table.loc["pilot", "mean"]
+
+
+#: What the text of a worked example says of its results.
+CLAIMS = {"applied-analysis": applied_analysis, "new-adaptation": new_adaptation}
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
@@ -37,6 +57,8 @@ def test_examples_run(page, session):
     for block in BLOCK.finditer(text):
         lines_above = "\n" * text.count("\n", 0, block.start(1))
         exec(compile(lines_above + block[1], f"<{page.name}>", "exec"), session)
+    if page.stem in CLAIMS:
+        CLAIMS[page.stem](**session)
 
 
 def test_table_of_methods_is_current():

@@ -89,6 +89,7 @@ def test_a_quantile_is_scored_as_one():
     assert named.manifest["methods"]["quantile_lasso"]["loss"]["tau"] == 0.9
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")  # the correlation of a constant column
 def test_a_changed_copy_may_name_its_columns_and_lack_a_level():
     table = pd.DataFrame(X, columns=["id", "a", "y"]).assign(id=np.arange(90) // 3)
     table["kind"] = list("uvw") * 30

@@ -124,8 +124,8 @@ class Comparison(Results):
     def kept_correlations(self) -> dict[str, Any]:
         """Those that a folder keeps, so that it can be read without its data."""
         values: Any = self._correlations(KEPT)
-        known = np.where(np.isnan(values), None, values)  # type: ignore[call-overload]
-        return {"columns": self._top(KEPT).tolist(), "values": known.tolist()}
+        known = [[None if np.isnan(value) else value for value in row] for row in values.tolist()]
+        return {"columns": self._top(KEPT).tolist(), "values": known}
 
     def _top(self, count: int) -> Any:
         require_whole("count", count, 1)

@@ -142,6 +142,7 @@ class NullModel(Contestant):
         weights = np.ones(len(sample.y)) if sample.weights is None else sample.weights
         if sample.outliers is not None and weights[~sample.outliers].any():
             weights = weights * ~sample.outliers
+        level: Any
         if sample.family == "cox":
             level = 0.0
         elif sample.quantile is None:
@@ -173,7 +174,7 @@ def usual_response(sample: Sample) -> Any:
     time, event, start, stratum = sample.y.T
     if (start >= 0).any() or stratum.any():
         raise InputError("Only riata's methods and R calls take start times or strata.")
-    return np.rec.fromarrays([event > 0, time], names="event,time").view(np.ndarray)
+    return np.array(list(zip(event > 0, time, strict=True)), [("event", bool), ("time", float)])
 
 
 def labelled(methods: Methods) -> dict[str, Any]:

@@ -82,7 +82,7 @@ def _selection(selected: Indices, signals: Indices, p: int) -> dict[str, Any]:
 
 def _sets(model: Model, selected: Indices, signals: Indices) -> dict[str, float]:
     """The same for ``Fit.signals``, whose sets of columns each claim to hold a signal."""
-    claimed = model.estimate and model.estimate.signals
+    claimed = None if model.estimate is None else model.estimate.signals
     sets = [{j} for j in selected.tolist()] if claimed is None else list(map(set, claimed))
     true = set(signals.tolist())
     row = {"set_fdp": sum(map(true.isdisjoint, sets)) / max(len(sets), 1)}

@@ -88,7 +88,7 @@ def _processes(token: str, make: Callable[[], Worker], workers: int) -> Iterator
     threads = ThreadPoolExecutor(workers, "riata-study")  # each only waits for its process
     _join(token, make)
     try:
-        yield Pool(partial(threads.submit, _perform, token), workers, 2 * workers)
+        yield Pool(lambda tasks: threads.submit(_perform, token, tasks), workers, 2 * workers)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         _leave(token)

@@ -39,7 +39,7 @@ class Precision:
         if mc_error is None:
             return None
         limits = dict(mc_error) if isinstance(mc_error, Mapping) else {None: mc_error}
-        if not (limits and all(isinstance(e, Real) and e > 0 for e in limits.values())):
+        if not (limits and all(isinstance(e, Real) and float(e) > 0 for e in limits.values())):
             raise InputError(
                 f"mc_error must be a positive number or a dict of them, not {mc_error}."
             )

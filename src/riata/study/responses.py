@@ -43,18 +43,18 @@ def multinomial(scenario: Scenario, eta: Floats, rng: Generator) -> Floats:
 
 def poisson(scenario: Scenario, eta: Floats, rng: Generator) -> Floats:
     """Var y = μ."""
-    return rng.poisson(np.exp(eta)) * 1.0
+    return np.asarray(rng.poisson(np.exp(eta)), float)
 
 
 def quasipoisson(scenario: Scenario, eta: Floats, rng: Generator) -> Floats:
     """Var y = φμ."""
     extra = scenario.dispersion - 1
-    return rng.poisson(rng.gamma(np.exp(eta) / extra, extra)) * 1.0
+    return np.asarray(rng.poisson(rng.gamma(np.exp(eta) / extra, extra)), float)
 
 
 def negative_binomial(scenario: Scenario, eta: Floats, rng: Generator) -> Floats:
     """Var y = μ + φμ²."""
-    return rng.poisson(gamma(scenario, eta, rng)) * 1.0
+    return np.asarray(rng.poisson(gamma(scenario, eta, rng)), float)
 
 
 def gamma(scenario: Scenario, eta: Floats, rng: Generator) -> Floats:

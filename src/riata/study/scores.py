@@ -62,7 +62,7 @@ def _checked(predictions: Any, shape: tuple[int, ...]) -> Floats:
 
 def _scores(sample: Sample, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
     def mean(costs: Floats) -> float:
-        return float(np.average(costs.reshape(len(y), -1).mean(axis=1), weights=weights))
+        return float(np.mean(weights @ costs) / weights.sum())
 
     if sample.family == "cox":
         return _survival_scores(y, predicted, weights)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -75,9 +76,13 @@ class Splits:
     def family(self) -> str:
         return self.table.family
 
+    @cached_property
+    def _dealing(self) -> Any:
+        return _problem(self.dealt)
+
     def draw(self, random_state: np.random.Generator) -> Sample:
         """One split. Units stand in a random order, class by class, and evenly spaced ones test."""
-        turn = tuning.fold_labels(_problem(self.dealt), self.units, random_state)
+        turn = tuning.fold_labels(self._dealing, self.units, random_state)
         first = random_state.integers(self.units)
         tested = (first + turn * self.test_units) % self.units < self.test_units
         table, train, test = self.table, ~tested & (turn >= 0), tested & (turn >= 0)

@@ -83,11 +83,11 @@ class Worker:
 def serve() -> None:
     """The child's side."""
     plans: list[Plan] = []
-    requests = {
+    requests: dict[str, Any] = {
         "receive": lambda parcel: plans.append(_unpack(parcel)),
         "perform": lambda task: plans[0].perform(task),
     }
-    child.serve(requests)  # type: ignore[arg-type]
+    child.serve(requests)
 
 
 def _unpack(parcel: bytes) -> Plan:

@@ -191,7 +191,10 @@ def intervals(table: pd.DataFrame, methods: Sequence[str], title: str) -> Figure
         ax.axvline(0, color="black", linewidth=0.8)
         for row, (method, gap) in enumerate(table.iterrows()):
             margin = gap["upper"] - gap["difference"]
-            shown = {"xerr": margin if math.isfinite(margin) else None, "capsize": 3}
+            shown: dict[str, Any] = {
+                "xerr": margin if math.isfinite(margin) else None,
+                "capsize": 3,
+            }
             ax.errorbar(gap["difference"], row, **shown, **_look(methods.index(method)))
         _name_rows(ax, list(table.index))
         ax.grid(axis="x")

@@ -29,7 +29,7 @@ def verdict_section(results: Results) -> Section:
     note = INTERVALS + (", and allow for the rows that splits share." if is_real else ".")
     if len(results.cells) > 1 and not is_real:
         note += " They are of the mean over all cells."
-    items = []
+    items: list[Item] = []
     for verdict in (each for each in found if len(each.table) > 1):
         title, is_first = METRICS[verdict.metric], not items
         name = f"Differences in {in_sentence(title)}"
