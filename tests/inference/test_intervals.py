@@ -50,6 +50,16 @@ def test_counts_are_repeated_rows_and_relative_weights_have_no_scale(p):
     assert small.std_error.median() > 1.3 * repeated.std_error.median()
 
 
+def test_a_proportion_is_one_draw():
+    X, rng = sample()[0], np.random.default_rng(1)
+    chance = expit(X[:, 0])
+    successes = rng.binomial(20, chance)
+    fit = at(X, np.c_[20 - successes, successes], 0.02, family="binomial")
+    block = np.c_[X, np.ones(120)]
+    fisher = np.linalg.inv(block.T * (20 * chance * (1 - chance)) @ block).diagonal()[:-1]
+    assert np.allclose(everything(fit).std_error, np.sqrt(fisher), rtol=0.35)
+
+
 def test_storage_units_and_offsets_do_not_matter():
     X, y = sample(60, 90)
     X[np.abs(X) < 0.5] = 0

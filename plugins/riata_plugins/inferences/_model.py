@@ -36,7 +36,9 @@ class Model:
         design = data.reweighted(weights).design("classical")
         if isinstance(data.X, np.ndarray):
             require_room("The copy of X", data.X.size, "Use fewer rows or columns.", MOST_COPIED)
-            X = (data.X[rows] - design.centre) * design.inverse_scale
+            X = dense(data.X[rows])
+            X -= design.centre
+            X *= design.inverse_scale
         else:
             X = (data.X[rows] * design.inverse_scale).tocsc()
         kept = riata.Data.of(
@@ -50,7 +52,10 @@ class Model:
             intercept=data.intercept,
             clusters=None if data.clusters is None else _renumbered(data.clusters[rows]),
         )
-        copies = np.maximum(data.weights[rows], 1.0) if question.counted else np.ones(len(rows))
+        # A proportion or a rate is one draw, however many trials are behind it.
+        averaged = loss.family in ("binomial", "poisson") and (kept.y % 1).any()
+        counted = question.counted and not averaged
+        copies = np.maximum(data.weights[rows], 1.0) if counted else np.ones(len(rows))
         _check_size(kept, copies)
         loss.check_response(kept.y)
         pilot = data.linear_predictor(estimate.intercept, estimate.coef)
@@ -74,13 +79,15 @@ class Model:
     @property
     def information(self) -> float:
         """The number of rows or, if that is what limits the fit, of events."""
-        y, copies = self.data.y, self.copies
-        if self.loss.family == "binomial":
-            return float(min(copies @ y, copies @ (1 - y)))
-        if self.loss.family == "cox":
-            return float(copies @ y[:, 1])
-        rows = float(copies.sum())
-        return min(rows, float(copies @ y)) if self.loss.family == "poisson" else rows
+        y, weights, rows = self.data.y, self.data.weights, float(self.copies.sum())
+        match self.loss.family:
+            case "binomial":
+                return min(rows, float(weights @ y), float(weights @ (1 - y)))
+            case "poisson":
+                return min(rows, float(weights @ y))
+            case "cox":
+                return min(rows, float(weights @ y[:, 1]))
+        return rows
 
     @property
     def has_intercept(self) -> bool:
@@ -123,7 +130,7 @@ class Model:
         """
         if self.loss.family != "binomial":
             return self
-        y, share = self.data.y, (size + 1) / (self.copies.sum() + size + 1)
+        y, share = self.data.y, (size + 1) / (self.data.weights.sum() + size + 1)
         shrunk = y + share * (np.average(y, weights=self.data.weights) - y)
         return replace(self, problem=self.problem.with_data(y=shrunk))
 

@@ -31,7 +31,8 @@ class Search:
         self.unique = unique / np.linalg.norm(unique, axis=1, keepdims=True)
         self.place = np.full(self.X.shape[1], -1)
         self.place[base] = np.arange(len(base))
-        self.total = weights @ (self.X * self.X)
+        mean, deviation = model.problem.design.moments(weights)
+        self.total = weights.sum() * (mean**2 + deviation**2)
         self.norms = self.total - (self.products(self.basis) ** 2).sum(axis=0)
         self.norms[(model.data.factors == np.inf) | (self.place >= 0)] = -np.inf
         self.rows = model.copies.sum() - rank.sum()

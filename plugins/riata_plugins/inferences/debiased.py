@@ -11,6 +11,8 @@ from riata_plugins.inferences._trimming import with_score
 
 #: With more strong columns than this share of the rows, many weaker ones will have been missed.
 DENSEST = 1 / 3
+#: Beyond this, the n·p² operations of the model with every column cost far more than a fit.
+MOST_COLUMNS = 1000
 
 
 class Debiased(riata.Inference):
@@ -19,7 +21,8 @@ class Debiased(riata.Inference):
     Each coefficient is estimated without a penalty, beside the columns that predict y and those
     that predict its own column (Belloni, Chernozhukov and Hansen 2014). A column that both searches
     miss is weak in both roles, so its bias is of second order. With ``rows_per_column`` rows or
-    events for each column, or after a fit with no penalty, every column is in the model.
+    events for each of up to 1000 columns, or after a fit with no penalty, every column is in the
+    model.
     """
 
     name = "debiased"
@@ -37,7 +40,8 @@ class Debiased(riata.Inference):
         """That of every column if the rows allow it or the signal demands it, else of a few."""
         count, rows = len(model.usable), model.copies.sum()
         unpenalised = fit.tuning.get("lambda") == 0 and fit.coef[model.usable].all()
-        if not unpenalised and model.information < self.rows_per_column * count:
+        ample = count <= min(model.information / self.rows_per_column, MOST_COLUMNS)
+        if not (unpenalised or ample):
             base, eta = strong_columns(model)
             if len(base) <= DENSEST * rows:
                 return sparse_sandwich(model, base, eta)
