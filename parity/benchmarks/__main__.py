@@ -12,7 +12,7 @@ from pathlib import Path
 from parity.benchmarks.tables import Cell, cells, markdown
 
 PARTS = [
-    *("targets", "families", "fdr"),
+    *("targets", "families", "groups", "fdr", "inference"),
     *("engine", "r", "breakdown", "trex", "protocol", "study", "own_plugin"),
     *("peers", "methods", "interfaces", "scaling", "threads", "startup"),
 ]

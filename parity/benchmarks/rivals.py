@@ -176,7 +176,7 @@ def glum(
 ) -> Any:
     from glum import GeneralizedLinearRegressor
 
-    options = {"alpha": lambdas, "l1_ratio": alpha, "family": family, "alpha_search": True}
+    options = {"alpha": list(lambdas), "l1_ratio": alpha, "family": family, "alpha_search": True}
     fit = GeneralizedLinearRegressor(**options).fit(standardised(x), y)
     return fit.coef_path_.T, fit.intercept_path_
 

@@ -88,7 +88,8 @@ class KnotBIC(riata.Selector):
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
         first, data = problems[0], problems[0].data
         bounded = np.isfinite(data.lower).any() or np.isfinite(data.upper).any()
-        if bounded or not first.loss.quadratic or first.penalty.curved or not first.penalty.convex:
+        lasso = first.penalty.convex and not (first.penalty.curved or first.proximal)
+        if bounded or not (first.loss.quadratic and lasso):
             raise riata.InputError(
                 "The selector knot_bic needs the loss squared, the penalty lasso and no bounds. "
                 "Use the selector bic."

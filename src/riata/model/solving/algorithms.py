@@ -28,6 +28,8 @@ STEADY = 5000
 #: The sweeps at one λ after which coordinate descent hands over to Newton's method: so many, and so
 #: many more for each free column. A Hessian costs about a sweep for every few columns.
 SPARSE_BUDGET, DENSE_BUDGET = (200.0, 1.0), (20.0, 0.1)
+#: Among local minima, Newton's method takes about this many times its usual steps.
+NONCONVEX_STEPS = 10
 #: From this tolerance on, a sweep or two solve a λ. That is cheaper on dense columns than following
 #: a changing Hessian, once so many are free.
 FEW_SWEEPS, MANY_COLUMNS = 1e-4, 64
@@ -108,11 +110,13 @@ class Algorithms:
 
     def _coordinate(self, point: Point) -> Coordinate:
         n, size = len(point.eta), len(point.coef)
+        dense = isinstance(self.X, np.ndarray)
+        budget = np.array(DENSE_BUDGET if dense and not FORCE_COORDINATE else SPARSE_BUDGET)
+        budget *= 1 if point.tally["convex"] else NONCONVEX_STEPS
         if isinstance(self.X, np.ndarray):
             capacity = min(size, 2 * int(point.tally["candidates"]) + FIRST_CAPACITY)
-            budget = SPARSE_BUDGET if FORCE_COORDINATE else DENSE_BUDGET
-            return Coordinate.around(DenseCopies.empty(n, capacity), n, capacity, *budget)
-        return Coordinate.around(SparseCopies.empty(self.X.nnz, size), n, size, *SPARSE_BUDGET)
+            return Coordinate.around(DenseCopies.empty(n, capacity), n, capacity, *budget.tolist())
+        return Coordinate.around(SparseCopies.empty(self.X.nnz, size), n, size, *budget.tolist())
 
     def _simplex(self, point: Point, capacity: int, usable: int) -> Simplex | Window:
         loss, smaller = self.form.loss, getattr(self.current, "whole", self.current)

@@ -9,6 +9,7 @@ import numpy as np
 from riata import stats
 from riata.arrays import BLOCK_CELLS, Floats, Indices
 from riata.engine.search.descent import Landscape, Walker, improve
+from riata.errors import InputError
 from riata.model.path import Path
 from riata.model.problem import Problem
 from riata.model.solving.terms import penalty_term, unit_derivatives
@@ -34,6 +35,11 @@ def searched_path(problem: Problem, lambdas: Floats, keys: Indices, trials: int)
     and the null model are among the starts. ``keys`` number the rows, and fix the random subsets.
     One λ gets ``trials`` descents; K of them share what they find, and get √K times as many in all.
     """
+    if problem.penalty.kernel.proximal:
+        raise InputError(
+            f"The loss {problem.loss.name} cannot be fitted with the penalty "
+            f"{problem.penalty.name}: its search needs derivatives. Use the loss bisquare."
+        )
     block = Block(problem, keys)
     order = np.argsort(-lambdas)
     runs = np.array_split(lambdas[order], len(order) if trials else -(-len(order) // STRIDE))
