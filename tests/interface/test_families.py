@@ -35,6 +35,8 @@ def trial():
         (None, "gaussian", TWO, "default", None),
         (None, "poisson", TWO, "default_poisson", None),
         ("lasso", None, TWO, "lasso", "squared"),
+        ("trex", None, TWO, "trex", "binomial"),
+        ("trex", "gaussian", TWO, "trex", "squared"),
         ("lasso", None, LABELS, "lasso", "binomial"),
         ("adaptive_lasso", "poisson", COUNTS, "adaptive_lasso", "poisson"),
         ("huber_lasso", "gaussian", TWO, "huber_lasso", "huber"),

@@ -60,7 +60,7 @@ def fit(
             default method, and gives a least-squares method the family's loss. Left out, it is
             "binomial" if y has two values, "multinomial" if it has more labels, "cox" for survival
             times and "mgaussian" for several columns. A named method keeps its loss if y is
-            one column of numbers.
+            one column of numbers, unless it limits false discoveries.
         loss: Replaces the method's loss or, with no method, that of the cross-validated lasso.
         penalty: Likewise for the penalty.
         weighting: Likewise for the weighting.

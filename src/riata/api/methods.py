@@ -16,13 +16,15 @@ def method_for(method: str | Method | None, family: str | None, y: Any) -> Metho
 
     No method, or "default", is the default of the family: of y's own, if none is given. A named
     least-squares method takes the loss of a given family, or that of y's unless y is one column of
-    numbers. Any other method keeps its loss, and is refused if that is of another family.
+    numbers; one that limits false discoveries does so even then. Any other method keeps its loss,
+    and is refused if that is of another family.
     """
     response = as_response(y)
     if families.is_default(method):
         return families.default_method(family or response.family)
     named: Method = resolve("method", method)  # type: ignore[arg-type]
-    if family is None and not response.plain and named.part("loss").family == families.GAUSSIAN:
+    follows_y = not response.plain or named.job == "fdr"
+    if family is None and follows_y and named.part("loss").family == families.GAUSSIAN:
         family = response.family
     return named if family is None else families.in_family(named, family)
 
