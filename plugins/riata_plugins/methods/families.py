@@ -74,10 +74,16 @@ GROUP_LASSOS = {
 }
 
 
+def adapted(lasso: riata.Method) -> riata.Method:
+    """The adaptive form of a lasso."""
+    method = adaptive(lasso)
+    return method.replace(selector="column_ebic") if lasso.penalty == "group_lasso" else method
+
+
 def default(family: str, lasso: riata.Method) -> riata.Method:
     """What ``riata.fit`` runs for a family."""
     summary = lasso.summary.replace("The lasso", "The adaptive lasso")
-    return adaptive(lasso).replace(
+    return adapted(lasso).replace(
         name=f"default_{family}", summary=f"{summary}; it is not robust to outliers"
     )
 
@@ -86,4 +92,4 @@ def default(family: str, lasso: riata.Method) -> riata.Method:
 def riata_methods() -> list[riata.Method]:
     plain = [*LASSOS.values(), *GROUP_LASSOS.values()]
     defaults = [default(family, lasso) for family, lasso in (LASSOS | GROUP_LASSOS).items()]
-    return [*plain, *map(adaptive, plain), *defaults]
+    return [*plain, *map(adapted, plain), *defaults]
