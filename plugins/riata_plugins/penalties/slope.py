@@ -59,7 +59,7 @@ class Slope(riata.Penalty):
         from scipy.special import ndtri
 
         factors = problem.data.factors
-        count = max(np.count_nonzero((factors > 0) & (factors < np.inf)), 1) * problem.outputs
+        count = max(int(((factors > 0) & (factors < np.inf)).sum()), 1) * problem.outputs
         if self.weights is None:
             weights = -ndtri(np.arange(1, count + 1) * self.q / (2 * count))
         else:

@@ -7,7 +7,7 @@ integers.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -16,6 +16,14 @@ from numba.extending import intrinsic
 
 from riata.arrays import Floats
 from riata.compiled.native import untyped
+
+
+class Form(NamedTuple):
+    """A kernel's types: its parameters', and whether y and η are matrices."""
+
+    layout: str
+    wide_y: bool = False
+    wide_eta: bool = False
 
 
 def pack(values: Sequence[Any]) -> tuple[str, Floats]:

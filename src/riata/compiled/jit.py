@@ -53,7 +53,11 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     The cache is renewed when a function that it calls or a constant that it reads has changed, in
     whichever file.
 
-    Example:
+    Returns:
+        The compiled function or, given only numba's options, a decorator. Its first call raises
+        numba's ``TypingError`` if it cannot be compiled.
+
+    Examples:
         >>> @riata.jit
         ... def total(x):
         ...     return x.sum()

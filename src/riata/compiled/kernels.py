@@ -7,23 +7,21 @@ fixed ones are numbers or arrays, filled from the component's attributes of the 
 from __future__ import annotations
 
 import inspect
-import linecache
 import os
-import re
 import sys
 import threading
 import types
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba.core.ccallback import CFunc
 
 from riata.arrays import Floats
 from riata.compiled import loops
-from riata.compiled.arguments import pack, types_of
+from riata.compiled.arguments import Form, pack
 from riata.compiled.cache_keys import COMPILER_KEY, cache_key
+from riata.compiled.diagnosis import explain
 from riata.compiled.disk_cache import cached
 from riata.compiled.jit import OPTIONS, jit
 from riata.compiled.native import KERNEL_SIGNATURE, call_kernel
@@ -31,14 +29,6 @@ from riata.compiled.recompiling import fresh_copy
 from riata.errors import PluginError
 
 _compiling = threading.Lock()
-
-
-class Form(NamedTuple):
-    """The types that a kernel is compiled for."""
-
-    layout: str
-    wide_y: bool = False
-    wide_eta: bool = False
 
 
 class Call(NamedTuple):
@@ -106,7 +96,7 @@ class Kernel:
 
     def takes_arrays(self, component: Any) -> bool:
         """Whether any extra argument is no number."""
-        values = (getattr(component, name, None) for name in self.parameter_names)
+        values = (getattr(component, name, 0.0) for name in self.parameter_names)
         return any(not isinstance(value, float) and np.ndim(value) for value in values)
 
     def bind(
@@ -176,59 +166,17 @@ class Kernel:
         except OSError:
             raise
         except Exception:  # numba's errors have no common base
-            raise PluginError(self._explain(formula, form)) from None
+            raise PluginError(explain(self, formula, form)) from None
         return compiled
-
-    def _explain(self, formula: Any, form: Form) -> str:
-        """What is wrong with the author's function, found by compiling it without the loop."""
-        code = self.function.__code__
-        kernel = f"The kernel {code.co_name} ({code.co_filename}, line {code.co_firstlineno})"
-        if code.co_argcount != self.fixed + len(self.parameter_names):
-            return f"{kernel} must take {self.fixed} arguments, then its parameters, by position."
-        parameters = types_of(form.layout)[2 * (form.wide_y or form.wide_eta) :]
-        try:
-            formula.compile((*self._fixed_types(form), *parameters))
-        except Exception as cause:
-            return f"{kernel} cannot be compiled.\n{_cause(cause)}\n{_ALLOWED}"
-        returned = formula.nopython_signatures[-1].return_type
-        wanted = "one number" if self.joint else "(value, first derivative, second derivative)"
-        return f"{kernel} must return {wanted} on every branch, but it returns {returned}."
-
-    def _fixed_types(self, form: Form) -> tuple[Any, ...]:
-        number, vector = numba.float64, numba.float64[::1]
-        y = numba.float64[:, ::1] if form.wide_y else vector
-        eta = numba.float64[::1, :] if form.wide_eta else vector
-        by_loop: dict[Any, tuple[Any, ...]] = {
-            loops.each_row: (vector if form.wide_y else number, number),
-            loops.each_coefficient: (number, number),
-            loops.all_at_once: (y, eta, vector, eta, eta),
-            loops.map_errors: (vector, vector, number, vector),
-            loops.map_block: (vector, number, number),
-        }
-        return by_loop[self.loop]
 
 
 _SIGNATURE = (KERNEL_SIGNATURE.args, KERNEL_SIGNATURE.return_type)
-_ALLOWED = "A kernel may use numbers, math, numpy, constants and functions that do the same."
 
 
 def _contiguous(array: Floats) -> Floats:
     """One array type for the compiled loop, which would compile again for a read-only one."""
     array = np.ascontiguousarray(array, float)
     return array if array.flags.writeable else array.copy()
-
-
-def _cause(error: Exception) -> str:
-    """The first sentence of numba's report, and the line that it is about."""
-    lines = [line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()]
-    reason = next((line for line in lines if line and not line.startswith("Failed in")), "")
-    if reason.startswith("No implementation"):
-        reason += " " + next((line[4:] for line in lines if line.startswith(">>> ")), "")
-    place = getattr(error, "loc", None)
-    if place is None or not place.line:
-        return f"  {reason}"
-    source = linecache.getline(place.filename, place.line).strip()
-    return f"  line {place.line}: {source}\n  {reason}"
 
 
 @jit
@@ -252,7 +200,10 @@ def loss_kernel(function: Callable[..., tuple[float, float, float]]) -> Kernel:
 
     For a ``structured`` loss, ``y`` is that row of the response.
 
-    Example:
+    Returns:
+        The class's ``kernel``. Its first use raises ``PluginError`` if it cannot be compiled.
+
+    Examples:
         >>> @riata.loss_kernel
         ... def squared(y, eta):
         ...     return (eta - y) ** 2 / 2, eta - y, 1.0
@@ -266,7 +217,10 @@ def penalty_kernel(function: Callable[..., tuple[float, float, float]]) -> Kerne
     ``size`` is the absolute standardised coefficient, and ``level`` is λ times its penalty factor.
     If the penalty ``acts_on`` groups, they are a group's norm, and λ·factor·√(size of the group).
 
-    Example:
+    Returns:
+        The class's ``kernel``. Its first use raises ``PluginError`` if it cannot be compiled.
+
+    Examples:
         >>> @riata.penalty_kernel
         ... def lasso(size, level):
         ...     return level * size, level, 0.0
@@ -281,7 +235,10 @@ def joint_loss_kernel(function: Callable[..., float]) -> Kernel:
     and ``curvature`` with a diagonal that stands in for its Hessian. With K ``outputs``, those two
     and ``eta`` are (n, K).
 
-    Example:
+    Returns:
+        The class's ``kernel``. Its first use raises ``PluginError`` if it cannot be compiled.
+
+    Examples:
         >>> @riata.joint_loss_kernel
         ... def root_mean_square(y, eta, weights, score, curvature):
         ...     root = (weights * (eta - y) ** 2).sum() ** 0.5
@@ -292,12 +249,16 @@ def joint_loss_kernel(function: Callable[..., float]) -> Kernel:
 
 
 def joint_penalty_kernel(function: Callable[..., float]) -> Kernel:
-    """Decorate ``f(sizes, levels, factors, slope, curvature, *parameters)`` likewise.
+    """Decorate ``f(sizes, levels, factors, slope, curvature, *parameters)`` for a joint penalty.
 
-    It is given every non-zero coefficient, and some of the zero ones. It must be differentiable in
-    the sizes: a penalty with a corner in several of them needs ``proximal_penalty_kernel``.
+    The function returns the penalty, and fills ``slope`` and ``curvature``. It is given every
+    non-zero coefficient, and some of the zero ones. It must be differentiable in the sizes: a
+    penalty with a corner in several of them needs ``proximal_penalty_kernel``.
 
-    Example:
+    Returns:
+        The class's ``kernel``. Its first use raises ``PluginError`` if it cannot be compiled.
+
+    Examples:
         >>> @riata.joint_penalty_kernel
         ... def lasso(sizes, levels, factors, slope, curvature):
         ...     slope[:], curvature[:] = levels, 0.0
@@ -312,7 +273,10 @@ def proximal_penalty_kernel(function: Callable[..., float]) -> Kernel:
     It overwrites ``coef`` with the x that minimises step·P(x) + ‖x − coef‖²/2, and returns P(x).
     ``step`` may be 0, which leaves ``coef`` as it is.
 
-    Example:
+    Returns:
+        The class's ``kernel``. Its first use raises ``PluginError`` if it cannot be compiled.
+
+    Examples:
         >>> @riata.proximal_penalty_kernel
         ... def ridge(coef, level, step):
         ...     coef /= 1 + step * level
@@ -328,7 +292,10 @@ def proximal_loss_kernel(function: Callable[..., float]) -> Kernel:
     that minimises step·L(x) + Σ weights·(x − errors)²/2, fills ``score`` with
     weights·(errors − x)/step, and returns L(x). If ``step`` is 0, only L(errors) is read.
 
-    Example:
+    Returns:
+        The class's ``kernel``. Its first use raises ``PluginError`` if it cannot be compiled.
+
+    Examples:
         >>> @riata.proximal_loss_kernel
         ... def squared(errors, weights, step, score):
         ...     errors /= 1 + step

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -158,7 +158,7 @@ def loss_flags(trial: Trial) -> None:
 def left_out_rows(trial: Trial) -> None:
     """A row without weight is as good as absent, which is how a fold leaves it out."""
     loss, y = trial.problem.loss, trial.data.y
-    eta = waves(len(y), trial.problem.outputs).squeeze()[None] + (y if loss.residual else 0)
+    eta: Any = waves(len(y), trial.problem.outputs).squeeze()[None] + (y if loss.residual else 0)
     first = y.reshape(len(y), -1)[:, 0]
     for kept in (np.arange(len(y)) % 3 > 0, np.arange(len(y)) != first.argmax()):
         with_zeros = loss.value(y, eta, 1.0 * kept)[0]

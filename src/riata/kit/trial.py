@@ -65,7 +65,7 @@ def _responses(loss: Loss, signal: Floats, rng: np.random.Generator) -> list[Any
     real = 1 + signal + rng.standard_t(5, ROWS)
     if loss.residual:
         return [real, *others]
-    classes = 2.0 - np.digitize(real + 4 * rng.standard_normal(ROWS), [-2, 4])
+    classes: Any = 2.0 - np.digitize(real + 4 * rng.standard_normal(ROWS), [-2, 4])
     if not loss.structured:
         return [classes] if loss.outputs(classes) > 1 else [*others, real]
     times = np.round(rng.exponential(size=ROWS) / mean**2, 1) + 0.1  # some are tied

@@ -133,13 +133,37 @@ def installed() -> Registry:
 
 
 def register(component: Any) -> Any:
-    """Make a component, or a component class, available by name in this process."""
+    """Make a component, or a component class, available by name in this process.
+
+    Registering a name again replaces it, as rerunning a notebook's cell needs.
+
+    Returns:
+        Its argument, so that it can decorate a class.
+
+    Raises:
+        PluginError: If it is no component, has no name, or an installed plugin has the name.
+
+    Examples:
+        >>> riata.register(riata.method("lasso", name="my_lasso", selector="bic")).name
+        'my_lasso'
+    """
     installed().add(_checked(component))
     return component
 
 
 def names(kind: str) -> list[str]:
-    """The registered names of a kind: loss, penalty, weighting, selector, method or inference."""
+    """The registered names of a kind: loss, penalty, weighting, selector, method or inference.
+
+    Returns:
+        The names, in alphabetical order.
+
+    Raises:
+        InputError: If there is no such kind.
+
+    Examples:
+        >>> "huber" in names("loss")
+        True
+    """
     if kind not in HOOKS:
         raise unknown("kind", kind, HOOKS)
     return sorted(installed().claims[kind])

@@ -20,7 +20,7 @@ MEMORY = 12
 class History(NamedTuple):
     """The last steps of the iteration, in a ring."""
 
-    count: Indices  # one number: the steps since the history was cleared
+    steps: Indices  # one number: the steps since the history was cleared
     start: Floats  # the state x
     state: Floats  # T(x), and then the next iterate
     image: Floats  # the last T(x)
@@ -45,7 +45,7 @@ class History(NamedTuple):
 def extrapolate(history: History, coefficients: int, length: int) -> bool:
     """Record ``state`` and ``residual``, and make ``state`` the next iterate. False if unmoved."""
     state, residual = history.state[:length], history.residual[:coefficients]
-    seen = history.count[0]
+    seen = history.steps[0]
     kept, slot = min(seen, MEMORY), (seen - 1) % MEMORY
     if seen:
         image_change, change = history.image_changes[slot], history.residual_changes[slot]
@@ -58,7 +58,7 @@ def extrapolate(history: History, coefficients: int, length: int) -> bool:
             history.products[slot, k] = history.products[k, slot] = product
     assign(history.image[:length], 1.0, state)
     assign(history.last_residual[:coefficients], 1.0, residual)
-    history.count[0] += 1
+    history.steps[0] += 1
     if not (kept and least_squares(history, kept, residual)):
         return False
     for k in range(kept):

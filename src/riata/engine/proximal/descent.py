@@ -12,15 +12,23 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.compiled.blas import assign, clear, dot
-from riata.compiled.native import call_kernel, inner
+from riata.compiled.native import inner
 from riata.engine.design.columns import Columns
 from riata.engine.proximal.anderson import History, extrapolate
-from riata.engine.proximal.blocks import Blocks, block_end, shrink, total_cost
+from riata.engine.proximal.blocks import Blocks, block_end, shrink
+from riata.engine.proximal.objective import (
+    backtrack,
+    evaluate_loss,
+    objective,
+    recompute_eta,
+    restore,
+    save,
+    try_proposal,
+)
 from riata.engine.proximal.products import accumulate, correlate
 from riata.engine.proximal.state import (
     NEEDS_NEWTON,
     PAUSED,
-    ROUNDING,
     SOLVED,
     STALLED,
     Iterate,
@@ -45,7 +53,7 @@ def descend(
     length, caution = count + len(point.eta), 1.0
     # Only a full sweep from a freshly computed η can show convergence: extrapolation makes η drift.
     full = fresh = True
-    history.count[0] = 0
+    history.steps[0] = 0
     recompute_eta(columns, loss, blocks, point, history.start)
     value = objective(loss, blocks, point, level)
     allowance = tally.patience * newton_work(point)
@@ -75,13 +83,13 @@ def descend(
             restore(point, history.image)
             if fresh:
                 recompute_eta(columns, loss, blocks, point, history.state)
-            history.count[0], value = 1, objective(loss, blocks, point, level)
+            history.steps[0], value = 1, objective(loss, blocks, point, level)
         if not value <= ceiling:  # the model promised too much
             value = backtrack(loss, blocks, point, history, level, ceiling)
-            history.count[0], caution, fresh = 0, min(2 * caution, 1e3), False
+            history.steps[0], caution, fresh = 0, min(2 * caution, 1e3), False
             renew_metric(loss, point, caution, 0.0)
         elif tally.sweeps % (2 * FULL_EVERY) == 0 and renew_metric(loss, point, caution, 3 * DRIFT):
-            history.count[0] = 0
+            history.steps[0] = 0
         if count <= tally.most_newton and tally.work > allowance:
             return NEEDS_NEWTON
         if tally.sweeps > MOST_SWEEPS:
@@ -97,29 +105,6 @@ def newton_work(point: Iterate) -> float:
     for c in point.working[: point.tally.count]:
         count += point.coef[c] != 0
     return 4e6 + 20 * count * rows + count**2 * (rows + count) / 8
-
-
-@inner
-def try_proposal(
-    columns: Columns,
-    loss: RowLoss,
-    blocks: Blocks,
-    point: Iterate,
-    history: History,
-    level: float,
-    value: float,
-) -> tuple[float, bool]:
-    """Go towards the proposal as far as the objective falls. Also says if that was all the way."""
-    ceiling = value + 1e-13 * (abs(value) + abs(point.tally.loss))
-    save(point, history.start)
-    for a in range(point.tally.count):
-        point.coef[point.working[a]] = point.proposal[a]
-    recompute_eta(columns, loss, blocks, point, history.image)
-    value = objective(loss, blocks, point, level)
-    if value <= ceiling:
-        return value, True
-    save(point, history.image)
-    return backtrack(loss, blocks, point, history, level, ceiling), False
 
 
 @inner
@@ -175,7 +160,8 @@ def step_block(
         # Rounding the coefficient could hide a short step.
         error = max(error, (abs(values[a] - coef[c]) + 1e-16 * abs(coef[c])) / blocks.spread[c])
     error *= lipschitz
-    if squares == 0 and error <= point.tally.noise:  # at its threshold, a block stays out
+    has_threshold = blocks.entry > 0 or not blocks.radial
+    if has_threshold and squares == 0 and error <= point.tally.noise:  # at it, a block stays out
         return error
     for a in range(len(members)):
         c = members[a]
@@ -236,77 +222,3 @@ def renew_metric(loss: RowLoss, point: Iterate, caution: float, drift: float) ->
     assign(point.metric, 1.0, wanted)
     clear(point.lipschitz)
     return True
-
-
-@inner
-def backtrack(
-    loss: RowLoss, blocks: Blocks, point: Iterate, history: History, level: float, ceiling: float
-) -> float:
-    """Halve the move from ``start`` to ``image`` until the objective is within the ceiling."""
-    state, value = history.image[: point.tally.count + len(point.eta)], np.inf
-    for halvings in range(41):
-        for i in range(len(state)):
-            state[i] = (state[i] + history.start[i]) / 2 if halvings < 40 else history.start[i]
-        restore(point, state)
-        value = objective(loss, blocks, point, level)
-        if value <= ceiling:
-            break
-    return value
-
-
-@inner
-def evaluate_loss(loss: RowLoss, point: Iterate) -> None:
-    """The loss, its derivatives, and the noise that rounding puts in a gradient."""
-    eta, score, curvature, noise = point.eta, point.score, point.curvature, 0.0
-    point.tally.loss = call_kernel(
-        loss.address,
-        len(loss.weights),
-        loss.y,
-        eta,
-        loss.weights,
-        loss.parameters,
-        score,
-        curvature,
-    )
-    for i in range(len(eta)):
-        noise += abs(score[i]) + abs(curvature[i] * eta[i])
-    point.tally.noise = 10 * ROUNDING * noise
-
-
-@inner
-def objective(loss: RowLoss, blocks: Blocks, point: Iterate, level: float) -> float:
-    """The loss plus the penalty."""
-    evaluate_loss(loss, point)
-    working = point.working[: point.tally.count]
-    return point.tally.loss + total_cost(blocks, working, point.coef, level, point.values)
-
-
-@inner
-def recompute_eta(
-    columns: Columns, loss: RowLoss, blocks: Blocks, point: Iterate, scratch: Floats
-) -> None:
-    """η from the coefficients."""
-    working, ones = point.working[: point.tally.count], scratch[: len(point.eta)]
-    for i in range(len(ones)):
-        point.eta[i], ones[i] = loss.origin[i], 1.0
-    for a in range(len(working)):
-        point.values[a] = point.coef[working[a]]
-    accumulate(columns, blocks, point, working, ones, point.eta, len(loss.weights))
-
-
-@inner
-def save(point: Iterate, state: Floats) -> None:
-    """Copy the working coefficients and η to a state."""
-    count = point.tally.count
-    for a in range(count):
-        state[a] = point.coef[point.working[a]]
-    assign(state[count : count + len(point.eta)], 1.0, point.eta)
-
-
-@inner
-def restore(point: Iterate, state: Floats) -> None:
-    """The reverse of ``save``."""
-    count = point.tally.count
-    for a in range(count):
-        point.coef[point.working[a]] = state[a]
-    assign(point.eta, 1.0, state[count:])

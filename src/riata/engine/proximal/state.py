@@ -17,6 +17,8 @@ SOLVED, NEEDS_COLUMNS, NEEDS_ROOM, NEEDS_NEWTON, PAUSED, STALLED = range(6)
 #: The stages of the work at one λ.
 PREDICT, MINIMISE, CHECK = range(3)
 
+#: Lists of coordinates are unsigned, so that compiled code need not allow for negative indices.
+INDEX: Any = np.uint32
 ROUNDING = 1e-15
 #: The work that descent may do at one λ, in Newton steps; and that if the last λ needed them.
 PATIENCE, SHORT_PATIENCE = 3.0, 0.4
@@ -89,7 +91,7 @@ class Iterate(NamedTuple):
         by_row = aligned(6, padded(rows))
         by_row[:] = 0.0
         coef, earlier, proposal, gradient, values = np.zeros((5, coordinates))
-        working, visited, which = np.zeros((3, coordinates), np.uint32)
+        working, visited, which = np.zeros((3, coordinates), INDEX)
         eta, score, curvature, metric, model_score, zeros = by_row[:, :rows]
         return cls(
             np.zeros(1, TALLY)[0], coef, earlier, proposal, gradient, np.zeros(coordinates, bool),

@@ -15,7 +15,7 @@ from riata.compiled.blas import dot, padded
 from riata.compiled.native import inner
 from riata.engine.design.columns import Columns
 from riata.engine.proximal.blocks import Blocks, call_map
-from riata.engine.proximal.state import Iterate
+from riata.engine.proximal.state import INDEX, Iterate
 
 
 class Bounds(NamedTuple):
@@ -30,8 +30,8 @@ class Bounds(NamedTuple):
     @classmethod
     def blank(cls, n: int, p: int, outputs: int, blocks: Blocks) -> Bounds:
         """The bounds of a zero score."""
-        used = np.flatnonzero(np.bincount(blocks.column, minlength=p)[:p]).astype(np.uint32)
-        every = np.arange(len(blocks.column), dtype=np.uint32)
+        used = np.flatnonzero(np.bincount(blocks.column, minlength=p)[:p]).astype(INDEX)
+        every = np.arange(len(blocks.column), dtype=INDEX)
         unit = np.zeros(padded(n, 32), np.float32)
         return cls(np.zeros((outputs, p + 1)), used, unit, every.copy(), every)
 

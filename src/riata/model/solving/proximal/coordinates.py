@@ -145,8 +145,8 @@ class Coordinates:
             slopes = back[support] @ slopes * design.inverse_scale[support, None]
             intercept -= design.centre[support] @ slopes
         used = slopes.any(axis=1)
-        slopes = slopes[used].reshape(np.count_nonzero(used), *table.shape[1:])
-        return intercept.reshape(table.shape[1:]), support[used], slopes.transpose(1, 0, 2)
+        kept = slopes[used].reshape(np.count_nonzero(used), *table.shape[1:])
+        return intercept.reshape(table.shape[1:]), support[used], kept.transpose(1, 0, 2)
 
 
 def column_sizes(problem: Problem, coef: Floats) -> Floats:

@@ -178,7 +178,7 @@ class Linearised:
         below = np.where(cornered & (self.level * blocks.factor[owner] > 0), ZERO, NOTHING)
         above = np.flatnonzero(owner[1:] == owner[:-1])
         below[above + 1] = above
-        return self._lengths**-0.5 if self.tied else self._signs, below
+        return np.abs(self._basis[self.starts]) if self.tied else self._signs, below
 
     def reduce(self, values: Floats) -> Floats:
         """A vector's components along the unknowns, or those of each column of a matrix."""

@@ -45,6 +45,7 @@ class Multipliers:
         self.matrix, working = matrix, point.working[: point.tally["count"]]
         self.spread, owner = blocks.spread[working], blocks.owner[working]
         _, place, counts = np.unique(owner, return_inverse=True, return_counts=True)
+        self.place = place
         #: The usual curvature in each coordinate's block.
         self.stiffness = rows.curvature * (np.bincount(place, self.spread**2) / counts)[place]
         coef, by_row = point.coef[working], np.zeros((6, len(point.eta)))
@@ -61,7 +62,8 @@ class Multipliers:
         step, last = LONGEST / (10 if self.rows.smooth else 1), np.inf
         for _ in range(MOST_ROUNDS):
             stop_if_cancelled()
-            loss.step[0], penalty.steps[:] = step / self.rows.curvature, step / self.stiffness
+            loss.step[0] = step / self.rows.curvature
+            penalty.steps[:] = np.maximum(step / self.stiffness, self._shortest_steps(tolerance))
             penalty.anchor[:] = penalty.coef
             penalty.damping[:] = step * self.rows.curvature * self.spread**2
             self._minimise(tolerance / 4)
@@ -78,6 +80,12 @@ class Multipliers:
             last = error
         self.point.eta[:] = loss.eta
         return False
+
+    def _shortest_steps(self, tolerance: float) -> Floats:
+        """The penalty's steps at which rounding would come to 10 tolerances, by block."""
+        largest = np.zeros(len(self.place))
+        np.maximum.at(largest, self.place, np.abs(self.penalty.coef) / self.spread)
+        return np.minimum(ROUNDING * largest[self.place] / (10 * tolerance), 1 / self.stiffness)
 
     def _minimise(self, tolerance: float) -> None:
         """Newton's method on the Lagrangian, as far as the multipliers' next move warrants."""

@@ -43,7 +43,7 @@ TOLERANCE = 1e-10
 #: The most coordinates, and cells of their dense columns, for Newton's method.
 MOST_NEWTON, MOST_NEWTON_CELLS = 5000, 2 * 10**8
 #: After so many Newton steps at one λ, the method of multipliers takes over.
-MOST_PROPOSALS = 100
+MOST_PROPOSALS = 40
 
 
 class ProximalSolver:

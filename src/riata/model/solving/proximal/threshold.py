@@ -8,6 +8,7 @@ import numpy as np
 
 from riata.arrays import Floats
 from riata.engine.proximal.blocks import Blocks, shrink_rows
+from riata.engine.proximal.state import INDEX
 from riata.model.solving.proximal.coordinates import Coordinates
 from riata.model.solving.threshold import LEAST_SLOPE
 
@@ -42,7 +43,7 @@ def entry_levels(blocks: Blocks, gradient: Floats) -> Floats:
     guess = np.divide(norms, blocks.factor, np.zeros(count), where=penalised)
     if blocks.radial:
         return guess / max(blocks.entry, LEAST_SLOPE)
-    every, ones = np.arange(len(gradient), dtype=np.uint32), np.ones(len(gradient))
+    every, ones = np.arange(len(gradient), dtype=INDEX), np.ones(len(gradient))
 
     def remainder(levels: Floats) -> Floats:
         point = -gradient[None]
