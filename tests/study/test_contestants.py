@@ -110,7 +110,8 @@ def test_r_calls_score_as_python_does():
         "coef": RCall("lm(y ~ x)"),
         "predict": RCall("lm(y ~ x)", predict="predict(fit, list(x = newx))"),
     }
-    errors = by_method(run(study(cells=CELLS, methods=methods)), "test_rmse")[list(methods)]
+    in_a_worker = run(study(cells=CELLS, methods=methods), time_limit=60)
+    errors = by_method(in_a_worker, "test_rmse")[list(methods)]
     np.testing.assert_allclose(errors, np.tile(errors[["python"]], 3))
     broken = run(study(cells=CELLS, methods=[RCall("stop('no luck')"), Screen()]))
     assert "no luck" in broken.failures()["error"][0]

@@ -42,9 +42,10 @@ class Worker:
     def __init__(self, parcel: bytes, limit: float | None) -> None:
         self.parcel, self.limit, self.closed = parcel, limit, False
         self.crashed: set[str] = set()
-        folders = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
-        command = [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"]
-        self.child = child.Child(command, {**os.environ, **ONE_THREAD, "PYTHONPATH": folders})
+        # Not by PYTHONPATH, which R's Python would inherit.
+        start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+        command = [sys.executable, "-c", start, *map(str, sys.path)]
+        self.child = child.Child(command, {**os.environ, **ONE_THREAD})
 
     def perform(self, tasks: Sequence[Task]) -> list[dict[str, Any]]:
         """One row of results for each task."""

@@ -48,11 +48,18 @@ class Session(Child):
             raise RError(MISSING)
         try:
             if self.process is None:
-                with paused():
-                    super().call("start")
+                self._start()
             return super().call(function, *arguments, limit=limit)
         except ChildError as error:
             raise RError(str(error)) from None
+
+    def _start(self) -> None:
+        try:
+            with paused():
+                super().call("start")
+        except ChildError:
+            self.close()
+            raise RError(f"R could not start under {self.command[0]}. {MISSING}") from None
 
 
 def evaluate(code: str, inputs: Mapping[str, Any]) -> dict[str, Floats]:
