@@ -41,7 +41,10 @@ benchmark: .venv/installed-peers
 
 stress: .venv/installed-test
 	$(BIN)/python -m tests.engine.hostile 10000
+	$(BIN)/python -m tests.families.hostile 1000
 	$(BIN)/python -m tests.hostile_methods 100
+	RIATA_FORCE_COORDINATE=1 $(BIN)/python -m tests.engine.hostile 10000
+	RIATA_FORCE_COORDINATE=1 $(BIN)/python -m tests.hostile_methods 100
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "riata needs Python 3.11 or later; set PYTHON")'

@@ -58,9 +58,9 @@ def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
     """Those of the rows outside that fit once they are fitted too.
 
     Rows at the edge of a curved relation, or with a rare level, look wrong only because the fit
-    extrapolates. Taking them in then costs little squared error, or X foresees most of it. That is
-    never so for errors in y.
-    A row that is remote in the direction in which it moves the fit must do no harm at all.
+    extrapolates. Taking them in then costs little squared error or, if their y is plausible, X
+    foresees most of it. Neither is so for errors in y. A row that is remote in the direction in
+    which it moves the fit must do no harm at all.
     """
     rows, limit = fit.counts.sum(), limit_for(fit.counts.sum() + outside.sum())
     outside = outside * (np.abs(fit.errors) < WILD * fit.scale)
@@ -68,7 +68,8 @@ def _accommodated(fit: Prediction, outside: Floats, plausible: Mask) -> Mask:
         joint = fit.on(fit.counts + added)
         cost = (rows + added.sum()) * joint.scale**2 - rows * fit.scale**2
         unexplained = _scatter(fit, joint.counts) - _scatter(fit, fit.counts)
-        if cost <= max(added.sum() * (limit * fit.scale) ** 2, unexplained / 2):
+        foreseen = plausible[added > 0].all() and cost <= unexplained / 2
+        if foreseen or cost <= added.sum() * (limit * fit.scale) ** 2:
             moves = joint.eta - fit.eta
             moves -= np.average(moves, weights=fit.counts)
             near = np.abs(moves) <= AMONG_ROWS * root_mean_square(moves, fit.counts)

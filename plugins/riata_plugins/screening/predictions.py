@@ -8,6 +8,7 @@ import numpy as np
 import riata
 from riata.arrays import Floats, Mask
 from riata_plugins.screening.tails import root_mean_square
+from riata_plugins.subsets.least_squares import loosened
 
 #: The λs of the lasso. Its errors need only be about right.
 LAMBDAS = 16
@@ -34,7 +35,7 @@ class Prediction:
         problem = riata.Problem.of(data.reweighted(counts), loss, riata.penalty("lasso"))
         rows, most = counts.sum(), np.count_nonzero(data.factors == 0) + int(counts.sum() / 2)
         lambdas = problem.grid(LAMBDAS, 1e-4 if loss.residual else 2e-3)
-        path = problem.solver().solve(lambdas, most)
+        path = loosened(problem).solver().solve(lambdas, most)
         inflation = 1 / np.maximum(1 - (path.sizes + 1) / rows, 0.1)
         cautious = 1 / np.maximum(1 - (CAUTION * path.sizes + 1) / rows, 0.1)
         best = riata.tuning.first_minimum(path.loss * cautious**2)

@@ -19,6 +19,8 @@ from riata_plugins.subsets.prices import price_list
 from riata_plugins.subsets.starts import central_rows, from_mode, joint_start, ordinary
 
 STEPS = 8
+#: A column whose deviation is this many times its MAD would cost a fit of its usual rows precision.
+WILD = 100.0
 #: The most columns whose joint distribution is searched for outliers.
 JOINT_COLUMNS = 12
 #: Choosing rows as well as columns can overfit far more than choosing columns alone. So fits are
@@ -91,6 +93,9 @@ class Search:
         self.judges = self.weights * usual if weights @ usual > 0 else self.weights
         self.floor = least_scale(problem.data.response, self.weights)
         self.variance = truncated_variance(2 * NormalDist().cdf(cutoff) - 1)
+        self.whole = least_squares(problem, self.weights)
+        y, robust = problem.data.response, problem.data.design("robust").scale
+        self.tame = y.std() <= WILD * stats.spread(y) and all(self.whole.scales <= WILD * robust)
         self.seen: dict[bytes, Candidate] = {}
         self.locks: dict[bytes, Lock] = {}
 
@@ -121,7 +126,7 @@ class Search:
     def step(self, kept: Mask) -> Candidate:
         """Fit some rows, and judge them all."""
         data, weights = self.problem.data, self.weights
-        plain = least_squares(self.problem, weights * kept)
+        plain = self.on_rows(weights * kept)
         subset = best_subset(plain)
         block = plain.design.standardised(subset.columns) - subset.means[:, None]
         residuals = data.y - data.linear_predictor(subset.intercept, subset.coef)
@@ -139,6 +144,16 @@ class Search:
         score = self.judges.sum() * np.log(max(square, self.floor**2)) + PRICES * price
         score += PER_ROW * self.judges @ (errors > self.cutoff * scale)
         return Candidate(score, subset, errors, scale, agree)
+
+    def on_rows(self, weights: Floats) -> riata.Problem:
+        """The ordinary lasso of some rows. If no value is wild, all steps share their work on X."""
+        if not self.tame:
+            return least_squares(self.problem, weights)
+        plain, deviations = (
+            self.whole.with_data(weights=weights),
+            self.whole.design.deviations(weights),
+        )
+        return plain.replace(scales=np.where(deviations > 0, deviations, self.whole.scales))
 
     def scale(self, errors: Floats) -> float:
         """The MAD about zero, made efficient by the root mean square of the errors it accepts."""

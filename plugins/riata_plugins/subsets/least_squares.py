@@ -8,7 +8,7 @@ import numpy as np
 import riata
 from riata import stats
 from riata.arrays import Floats, Indices
-from riata_plugins.subsets.exchange import Exchange
+from riata_plugins.subsets.exchange import JITTER, exchanged
 from riata_plugins.subsets.moments import Moments, is_tall
 from riata_plugins.subsets.prices import price_list
 
@@ -28,6 +28,12 @@ def least_squares(problem: riata.Problem, weights: Floats) -> riata.Problem:
     return riata.Problem.of(data, riata.loss("squared"), riata.penalty("lasso"), standardize)
 
 
+def loosened(problem: riata.Problem) -> riata.Problem:
+    """For paths that only choose: solved roughly, unless one Newton step is exact anyway."""
+    exact = problem.loss.quadratic and isinstance(problem.data.X, np.ndarray)
+    return problem if exact else problem.replace(tolerance=1e-3)
+
+
 class Subset(NamedTuple):
     """A least-squares fit, with the means of the standardised columns that it uses."""
 
@@ -44,12 +50,7 @@ def best_subset(problem: riata.Problem, path: riata.Path | None = None) -> Subse
 
     ``problem`` is an ordinary lasso, and ``path`` its path if that is at hand.
     """
-    rows = stats.effective_rows(problem.data.weights)
-
-    def search(columns: Indices) -> Subset:
-        return searched(problem, Moments.of(problem, columns), lambda rss: rows * np.log(rss))
-
-    return on_shortlists(problem, path, search)
+    return on_shortlists(problem, path, lambda some: searched(problem, Moments.of(problem, some)))
 
 
 def on_shortlists(
@@ -62,7 +63,7 @@ def on_shortlists(
     ratio = 1e-5 if problem.loss.residual else 1e-3
     lambdas = problem.grid(40, ratio) if path is None else path.lambdas
     while True:
-        walked = path or problem.solver().solve(lambdas, length + len(forced))
+        walked = path or loosened(problem).solver().solve(lambdas, length + len(forced))
         entered = _in_order_of_entry(problem, walked)
         subset = search(np.append(forced, entered[: 2 * length]))
         size = len(subset.columns) - len(forced)
@@ -71,17 +72,20 @@ def on_shortlists(
         length *= 2
 
 
-def searched(
-    problem: riata.Problem, moments: Moments, deviance: Callable[[Floats], Floats]
-) -> Subset:
-    """The best subset of the columns that the moments are of. The unpenalised ones come first."""
+def searched(problem: riata.Problem, moments: Moments, total: float = 0.0) -> Subset:
+    """The best subset of the columns that the moments are of. The unpenalised ones come first.
+
+    If the noise is known, ``total`` is the deviance of the null model in units of it.
+    """
     forced = int(np.sum(problem.data.factors[moments.columns] == 0))
     rows = stats.effective_rows(problem.data.weights)
     most = max(min(len(moments.columns) - forced, int((rows - forced) * LARGEST)), 0)
-    exchange = Exchange(moments.correlations, forced, deviance, price_list(problem, most))
-    chosen = exchange.search() if moments.products[-1, -1] > 0 else list(range(forced))
+    matrix = moments.correlations + JITTER * np.eye(len(moments.products))
+    chosen = np.arange(forced)
+    if moments.products[-1, -1] > 0:
+        chosen = exchanged(matrix, forced, price_list(problem, most), rows * (not total), total)
     norms, products, columns = moments.norms[chosen], moments.products, moments.columns[chosen]
-    precision = np.linalg.inv(exchange.matrix[chosen][:, chosen]) / np.outer(norms, norms)
+    precision = np.linalg.inv(matrix[chosen][:, chosen]) / np.outer(norms, norms)
     slopes = precision @ products[chosen, -1]
     slopes += precision @ (products[chosen, -1] - products[chosen][:, chosen] @ slopes)  # unjitter
     coef, design, means = np.zeros(len(problem.scales)), problem.design, moments.means[chosen]

@@ -80,7 +80,7 @@ def best_subset(
 def _searched(problem: riata.Problem, columns: Indices, working: Working, noise: float) -> Subset:
     moments = Moments.under(problem, columns, working.response, working.weights)
     total = moments.products[-1, -1] * working.weights.sum() / noise
-    return searched(problem, moments, lambda rss: total * rss)
+    return searched(problem, moments, total)
 
 
 def refit(problem: riata.Problem, columns: Indices) -> riata.Estimate:

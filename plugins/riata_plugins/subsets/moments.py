@@ -30,7 +30,7 @@ class Moments(NamedTuple):
     def of(cls, problem: riata.Problem, columns: Indices) -> "Moments":
         """Those of a problem's own y and weights, from its Gram matrix where that pays."""
         data = problem.data
-        if is_tall(problem) and isinstance(data.X, np.ndarray) and len(data.X) > 1000:
+        if isinstance(data.X, np.ndarray) and len(data.X) > max(1000, 4 * data.X.shape[1]):
             gram = problem.gram()
             raw = np.empty((len(columns) + 1,) * 2)
             raw[:-1, :-1], raw[-1, -1] = gram.matrix[np.ix_(columns, columns)], gram.mean_square

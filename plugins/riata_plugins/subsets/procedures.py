@@ -15,11 +15,11 @@ from riata import tuning
 from riata.arrays import Floats, Indices
 from riata_plugins.subsets import likelihood
 from riata_plugins.subsets.clusters import pruned
-from riata_plugins.subsets.least_squares import Subset, best_subset
+from riata_plugins.subsets.least_squares import Subset, best_subset, loosened
 
 LAMBDAS = 36
-#: The folds only choose, so they need not be solved exactly.
-TOLERANCE = 1e-6
+#: The folds go this many λs beyond the last model that promises well.
+MARGIN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +40,19 @@ class TunedLasso:
     def of(cls, problem: riata.Problem, folds: tuning.Folds, context: riata.Context) -> Self:
         tall = problem.data.weights.sum() > len(problem.scales)
         ratio = (1e-4 if problem.loss.residual else 1e-3) if tall else 1e-2
-        lambdas, loose = problem.grid(LAMBDAS, ratio), problem.replace(tolerance=TOLERANCE)
+        lambdas = problem.grid(LAMBDAS, ratio)
+        length = tuning.promising_length(problem, lambdas) + MARGIN
+        lasso = cls.along(problem, lambdas[:length], folds, context)
+        cut_short = length < LAMBDAS and lasso.point == length
+        return cls.along(problem, lambdas, folds, context) if cut_short else lasso
+
+    @classmethod
+    def along(
+        cls, problem: riata.Problem, lambdas: Floats, folds: tuning.Folds, context: riata.Context
+    ) -> Self:
+        grid = np.append(np.inf, lambdas)
         (fits,) = tuning.solve_folds(
-            [loose], [np.append(np.inf, lambdas)], folds, context, score=problem.loss, paths=True
+            [loosened(problem)], [grid], folds, context, score=problem.loss, paths=True
         )
         sizes = folds.held_weights(problem.data.weights)
         score, error = tuning.mean_and_error(fits.losses[1:, sizes > 0], sizes[sizes > 0])

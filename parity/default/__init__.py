@@ -1,0 +1,1 @@
+"""The default methods against their targets: ``python -m parity.default``."""
