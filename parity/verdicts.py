@@ -6,19 +6,20 @@ splits. The last column is the rate of a paired t-test that takes the splits to 
 """
 
 import sys
-from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from riata.study import Scenario
-from riata.study.contestants import NULL, NullModel
-from riata.study.scores import prediction_scores, proper_score
+from riata.study.contestants import NULL
+from riata.study.scores import FLOOR, proper_score
 from riata.study.splits import Splits
 from riata.study.verdict import Overlap, judge
 
 SPLITS, REPLICATES = 100, 30
+ARRAYS = attrgetter("X", "y", "X_test", "y_test")
 WIDTH = 4  # the columns of each method
 
 
@@ -33,34 +34,42 @@ SETTINGS = {
 }
 
 
-def ridge(sample, block, best):
-    """Predictions from the columns of a block that correlate most with y."""
-    columns = slice(WIDTH * block, WIDTH * (block + 1))
-    X, new, y = sample.X[:, columns], sample.X_test[:, columns], sample.y
-    X, new = X - X.mean(axis=0), new - X.mean(axis=0)
-    kept = np.argsort(-np.abs(y @ X))[:best]
-    Z = X[:, kept]
-    return y.mean() + new[:, kept] @ np.linalg.solve(Z.T @ Z + np.eye(best), Z.T @ y)
+def ridge(X, y, new, best):
+    """Predictions from the columns that correlate most with y. Axis 0 is that of the splits."""
+    centre = X.mean(axis=1, keepdims=True)
+    X, new = X - centre, new - centre
+    products = np.einsum("sij,si->sj", X, y)
+    kept = np.argsort(np.argsort(-np.abs(products))) < best
+    Z = X * kept[:, None]
+    coef = np.linalg.solve(Z.mT @ Z + np.eye(WIDTH), (products * kept)[..., None])
+    return y.mean(axis=1, keepdims=True) + (new @ coef)[..., 0]
+
+
+def costs(y, predictions, family):
+    """The log loss or the RMSE of each split."""
+    if family == "binomial":
+        return -np.log(np.where(y, predictions, 1 - predictions).clip(FLOOR, 1)).mean(axis=1)
+    return np.sqrt(np.mean((y - predictions) ** 2, axis=1))
 
 
 def claims(samples, count, best, overlap):
     """Whether one of the methods wins, whether any is told from the best, and the naive test."""
-    metric, labels = proper_score(samples[0].family), [f"block {k}" for k in range(count)]
-    rows = []
-    for sample in samples:
-        predictions = [ridge(sample, block, best) for block in range(count)]
-        predictions.append(NullModel().fit(sample, None).predictions)
-        rows.append([prediction_scores(sample, each)[metric] for each in predictions])
+    family, labels = samples[0].family, [f"block {k}" for k in range(count)]
+    X, y, new, tested = map(np.array, zip(*map(ARRAYS, samples), strict=True))
+    blocks = zip(np.split(X, count, axis=2), np.split(new, count, axis=2), strict=True)
+    predictions = [ridge(own, y, own_new, best) for own, own_new in blocks]
+    predictions.append(y.mean(axis=1, keepdims=True))
+    rows = np.column_stack([costs(tested, each, family) for each in predictions])
     scores = pd.DataFrame(rows, ["cell"] * len(rows), [*labels, NULL])
-    verdict = judge(scores, metric, overlap)
-    first, *others = scores[labels].mean().sort_values().index
-    naive = all(stats.ttest_rel(scores[first], scores[other]).pvalue < 0.05 for other in others)
+    verdict = judge(scores, proper_score(family), overlap)
+    first, *others = rows.T[np.argsort(rows[:, :-1].mean(axis=0))]
+    naive = (stats.ttest_1samp(np.array(others) - first, 0, axis=1).pvalue < 0.05).all()
     told_apart = verdict.best[0] in labels and not set(labels) <= set(verdict.best)
     return verdict.winner in labels, told_apart, naive
 
 
 def on_splits(scenario, rng):
-    table = replace(scenario.draw(rng), outliers=None)
+    table = scenario.draw(rng)
     units = scenario.n // scenario.cluster_size
     splits = Splits("table", table, None, table, units, units // 3)
     return [splits.draw(rng) for _ in range(SPLITS)], Overlap(1 / 2, units)

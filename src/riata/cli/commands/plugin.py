@@ -17,7 +17,10 @@ def configure(subparsers: Any) -> None:
 
     new = actions.add_parser("new", help="write a package that works and has tests")
     new.add_argument("folder", metavar="DIR", help="a new folder; riata-foo gives the name foo")
-    new.add_argument("--kind", required=True, choices=KINDS, help="what the package adds")
+    forms = "structured-loss", "multi-output-loss", "proximal-loss", "proximal-penalty"
+    new.add_argument(
+        "--kind", required=True, choices=(*KINDS, *forms), help="what the package adds"
+    )
     new.set_defaults(run=new_plugin)
 
     check = actions.add_parser("check", help="check an installed component or method")
