@@ -64,9 +64,8 @@ class Rates(NamedTuple):
 
 def fitted(method, X, y, seed=0, clusters=None, **settings):
     """The sets that a method finds."""
-    data = riata.as_data(X, y, clusters=clusters)
-    chosen = riata.method(method, selector=riata.selector(method, **settings))
-    return chosen.estimate(data, riata.Context(np.random.default_rng(seed), threads=1)).signals
+    options = {"clusters": clusters, "random_state": seed, "threads": 1, "progress": False}
+    return riata.fit(X, y, method, selector=riata.selector(method, **settings), **options).signals
 
 
 def susie(X, y, seed):

@@ -102,6 +102,15 @@ def test_a_binary_response_gets_logistic_coefficients(method):
     np.testing.assert_allclose([residuals.sum(), *residuals @ X[:, fit.selected]], 0, atol=1e-6)
 
 
+def test_a_stated_family_is_kept():
+    X = np.random.default_rng(0).standard_normal((400, 20))
+    y = 3 + 2.0 * (X[:, :3].sum(1) + X[::-1, 5] > 3)
+    classes, numbers = riata.fit(X, y, "trex"), riata.fit(X, y, "trex", family="gaussian")
+    assert (classes.family, numbers.family) == ("binomial", "gaussian")
+    assert numbers.predict(X).mean() == pytest.approx(y.mean())
+    assert not len(numbers.outliers)
+
+
 def test_separated_classes_get_finite_coefficients():
     X = np.random.default_rng(0).standard_normal((200, 20))
     fit = riata.fit(X, X[:, :3].sum(1) > 0, "trex")

@@ -28,7 +28,6 @@ LARGE = 3.0
 class Protected:
     """The columns as a selector is to see them, and what it still has to allow for."""
 
-    #: The user's problem or, for a y of two values, that of the binomial loss for 0 and 1.
     problem: riata.Problem
     columns: Columns
     #: For each column, the variance of its null score over that of a normal dummy's; at least 1.
@@ -101,10 +100,6 @@ def protect(
     ``protection`` is "auto", "always" or "none". Columns that are not ``scaled`` are taken as they
     are, which needs "none".
     """
-    if problem.loss.quadratic and len(np.unique(problem.data.y)) == 2:
-        classes = problem.data.replace(y=1.0 * (problem.data.y == problem.data.y.max()))
-        binomial = riata.loss("binomial")
-        problem = riata.Problem.of(classes, binomial, problem.penalty, problem.standardize)
     data = problem.data
     if protection != "none" and (means := cluster_means(data)) is not None:
         fewer = riata.Problem.of(means[0], problem.loss, problem.penalty, problem.standardize)

@@ -24,22 +24,24 @@ def set_aside(problem: riata.Problem, columns: Columns, large: Mask) -> tuple[Gr
     A suspect comes back if the columns can explain it. Among many columns some always can, so of a
     wide X only the pilot's count. Nor do columns count that are wrong in the same rows as y.
     """
-    data, whole = problem.data, fit_pilot(columns, problem.data.y)
+    data, loss, whole = problem.data, problem.loss, fit_pilot(columns, problem.data.y)
+    if loss.quadratic and len(np.unique(data.y)) == 2:  # the rarer class is no error
+        data, loss = data.replace(y=1.0 * (data.y == data.y.max())), riata.loss("binomial")
 
     def without(rows: Mask) -> Pilot:
         kept = Rows.weighted(~rows, data.intercept)
-        return fit_pilot(columns.on(kept), data.y) if rows.any() else whole
+        return fit_pilot(columns.on(kept), problem.data.y) if rows.any() else whole
 
-    extreme = _outlying(data.y) & problem.loss.quadratic
+    extreme = _outlying(data.y) & loss.quadratic
     doubted, remote = extreme | large, None
     resistant = without(doubted)
-    suspects = _outlying(_residuals(resistant, data.y)) if problem.loss.quadratic else None
+    suspects = _outlying(_residuals(resistant, data.y)) if loss.quadratic else None
     refuted = _refuted(whole, resistant, data.y) if extreme.any() else whole.terms[:0]
     if len(refuted) or not whole.is_tall:
         terms = np.setdiff1d(np.union1d(whole.terms, resistant.terms), refuted)
         X = data.X[:, terms] if len(terms) else np.zeros((columns.n, 1))
         data, remote = riata.Data.of(X, data.y, intercept=data.intercept), large
-    errors = gross_errors(data, columns.context, problem.loss, suspects, remote)
+    errors = gross_errors(data, columns.context, loss, suspects, remote)
     if 2 * (large & errors.aside).sum() > large.sum() > (large & errors.aside).sum():
         # The others agree with the pilot by chance, and would vouch for its choice of columns.
         reasons = errors.reasons | {AMONG_ERRORS: large & ~errors.aside}
