@@ -2,6 +2,7 @@
 
 import math
 
+import cloudpickle
 import pytest
 
 import riata
@@ -63,3 +64,9 @@ def test_fault_is_named(component, check, message):
     first = next(each for each in findings(component) if each.outcome == "FAILED")
     assert first.check == check
     assert message in first.message
+
+
+def test_a_class_that_was_pickled_by_value_can_still_be_derived_from():
+    base = variant(Norm, __annotations__={"width": float}, width=2.0)
+    cloudpickle.loads(cloudpickle.dumps(base()))
+    assert variant(base, acts_on="all")().parameters == base().parameters

@@ -21,6 +21,7 @@ class Named:
     _parameter_names: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
+        _restore_sentinels(cls)
         dataclasses.dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)
         fields = dataclasses.fields(cls)  # type: ignore[arg-type]
         cls._parameter_names = tuple(field.name for field in fields)
@@ -62,6 +63,15 @@ class Named:
     def __repr__(self) -> str:
         given = "".join(f", {k}={v!r}" for k, v in self.parameters.items() if v is not None)
         return f"{self.kind}({self.name!r}{given})"
+
+
+def _restore_sentinels(cls: type) -> None:
+    """Pickling a notebook's class copies ``MISSING``, which ``dataclasses`` knows by identity."""
+    for base in cls.__mro__:
+        for field in vars(base).get("__dataclass_fields__", {}).values():
+            for name in ("default", "default_factory"):
+                if type(getattr(field, name)) is type(dataclasses.MISSING):
+                    setattr(field, name, dataclasses.MISSING)
 
 
 def _same(a: Any, b: Any) -> bool:

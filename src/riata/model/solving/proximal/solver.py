@@ -32,7 +32,7 @@ from riata.model.solving.proximal.multipliers import Multipliers
 from riata.model.solving.proximal.newton import Newton
 from riata.model.solving.proximal.rows import rows_of
 from riata.model.solving.proximal.threshold import entry_levels
-from riata.model.solving.stalls import not_converged
+from riata.model.solving.stalls import RUNAWAY, not_converged
 from riata.support.parallel import stop_if_cancelled
 
 if TYPE_CHECKING:
@@ -204,6 +204,8 @@ class ProximalSolver:
                 tally["proposed"], tally["work"] = True, 0.0
                 tally["proposals"] += 1
                 return True
+            if not (level or problem.loss.residual) and np.abs(point.eta).max() > RUNAWAY:
+                return False  # the likelihood has no maximum
             matrix = self._matrix(working)
             self._at_null = self._at_null and self._stays_null(matrix, level)
             solved = self._at_null or Multipliers(*terms, matrix, self._duals, level).solve()
