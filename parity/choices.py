@@ -3,7 +3,7 @@
 from parity.datasets import simulated
 from riata import r
 
-SAMPLES = 50
+SAMPLES = 20
 
 
 def main() -> None:

@@ -5,7 +5,8 @@ set -eu
 cd "$(dirname "$0")/.."
 python=${PYTHON:-python}
 renv=${RENV:-$PWD/.renv}
-from_conda="rpy2 r-base r-glmnet>=5 r-quantreg r-robusthd r-lars c-compiler cxx-compiler make"
+from_conda="rpy2 r-base r-glmnet>=5 r-quantreg r-robusthd r-lars r-survival r-mass"
+from_conda="$from_conda r-gglasso r-knockoff r-sandwich c-compiler cxx-compiler make"
 
 conda=$(command -v micromamba || command -v mamba || command -v conda) || {
     echo "Running R live needs micromamba, mamba or conda on the PATH. Install one of them," >&2
@@ -25,5 +26,5 @@ fi
 env -u R_HOME "$conda" run --prefix "$renv" Rscript parity/install.R $("$python" -m parity --packages)
 
 export R_HOME="$renv/lib/R" RPY2_PYTHON="$renv/bin/python"
-"$python" -m pytest -q parity/test_faults.py
+"$python" -m pytest -q parity/test_faults.py parity/test_exports.py tests/r/test_check.py
 exec "$python" -m parity "$@" --require glmnet quantreg
