@@ -15,6 +15,7 @@ from riata.errors import ConvergenceError, InputError
 from riata.model import lookup
 from riata.model.path import Path
 from riata.model.problem import Problem
+from riata.model.solving.stopping import NO_STOP
 from riata.r import grids
 from riata.r.glmnet.families import Family
 from riata.r.glmnet.sample import Sample
@@ -89,7 +90,7 @@ class Net:
         """The rule that ends the path. Only ``dfmax`` ends a given grid."""
         size = np.inf if self.stops.dfmax is None else self.stops.dfmax
         if self.lambdas is not None:
-            return tuning.Stop(max_size=size)
+            return NO_STOP if size == np.inf else tuning.Stop(max_size=size)
         shortest, levelling = self.stops.mnlam, self.stops.levelling(model)
         return tuning.Stop(
             size, floor, self.stops.devmax, shortest=shortest, null_loss=null_loss, **levelling
