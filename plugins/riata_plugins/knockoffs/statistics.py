@@ -63,12 +63,12 @@ def posterior_differences(design: Augmented, variances: Floats, rng: np.random.G
     share, slab = min(0.5, design.free / count / 10), 10 / design.free
     sweeps = int(np.clip(300 * count / design.free, FEWEST_SWEEPS, MOST_SWEEPS))
     for sweep in range(sweeps):
-        noise = (residual @ residual + EXACT) / rng.chisquare(design.free)
+        noise = float(residual @ residual + EXACT) / rng.chisquare(design.free)
         draws = rng.random(count), rng.standard_normal(count)
         found = _sweep(values, partners, variances, coef, residual, share, slab, noise, *draws)
         size = np.count_nonzero(coef)
         share = rng.beta(1 + size, 1 + count - size)
-        slab = (coef @ coef + 10 * noise) / rng.chisquare(size + 1)
+        slab = float(coef @ coef + 10 * noise) / rng.chisquare(size + 1)
         leads += found * (sweep >= sweeps // 4)
     return leads[design.tested] / (sweeps - sweeps // 4)
 

@@ -45,7 +45,8 @@ def add_dummies_GVS(X: Any, num_dummies: int, corr_max: float = 0.5) -> SimpleNa
     dummies, p = _normals(len(X), num_dummies), X.shape[1]
     if num_dummies % p:
         raise InputError(f"num_dummies must be a multiple of the {p} columns of X.")
-    labels = selector("trex", group_correlation=corr_max).groups(X)
+    chosen: Any = selector("trex", group_correlation=corr_max)
+    labels = chosen.groups(X)
     members, blocks = labels == np.arange(labels.max() + 1)[:, None], dummies.reshape(len(X), -1, p)
     for group, end in zip(members, members.sum(1).cumsum(), strict=True):
         values, vectors = eigh(np.atleast_2d(np.cov(X[:, group].T)))
@@ -98,7 +99,7 @@ def lm_dummy(
         raise InputError("model_tlars must be a result of lm_dummy.")
     settings = shared_settings(method, GVS_type, type, corr_max, lambda_2_lars)
     if model_tlars is None or T_stop == 1:
-        chosen = selector("trex", **settings | {"scaling": "l2" if standardize else "none"})
+        chosen: Any = selector("trex", **settings | {"scaling": "l2" if standardize else "none"})
         if chosen.grouped:
             made = add_dummies_GVS(data.X, count, corr_max)
             dummies = made.X_Dummy[:, data.X.shape[1] :]
@@ -127,7 +128,7 @@ def random_experiments(
     corr_max: float = 0.5,
     lambda_2_lars: float | None = None,
     early_stop: bool = True,
-    lars_state_list: Sequence[TLars] | None = None,
+    lars_state_list: Sequence[TLars | None] | None = None,
     verbose: bool = True,
     intercept: bool = False,
     standardize: bool = True,
@@ -160,9 +161,9 @@ def random_experiments(
     given = {"method": method, "GVS_type": GVS_type, "type": type, "corr_max": corr_max}
     given |= {"lambda_2_lars": lambda_2_lars, "T_stop": T_stop, "num_dummies": count}
     options: dict[str, Any] = given | {"intercept": intercept, "standardize": standardize}
+    earlier: Sequence[TLars | None] = lars_state_list or [None] * int(K)
     models = [
-        lm_dummy(data.X, data.y, model, early_stop=early_stop, **options)
-        for model in lars_state_list or [None] * int(K)
+        lm_dummy(data.X, data.y, model, early_stop=early_stop, **options) for model in earlier
     ]
     votes, last = np.zeros((p, int(T_stop))), np.array([model.get_beta() for model in models])
     for model in models:
