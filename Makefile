@@ -41,6 +41,7 @@ benchmark: .venv/installed-peers
 
 stress: .venv/installed-test
 	$(BIN)/python -m tests.engine.hostile 10000
+	$(BIN)/python -m tests.proximal.hostile 300
 	$(BIN)/python -m tests.families.hostile 1000
 	$(BIN)/python -m tests.hostile_methods 100
 	RIATA_FORCE_COORDINATE=1 $(BIN)/python -m tests.engine.hostile 10000

@@ -50,4 +50,9 @@ use "${limited[@]}"
 echo "== Writable"
 chmod -R u+w env
 use env
+
+echo "== Four outside plugins"
+cp -r "$checkout/plugins/riata-four-examples" four
+pip install --quiet ./four cvxpy
+pytest --quiet four/tests
 echo "== Passed"

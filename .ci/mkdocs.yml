@@ -12,21 +12,37 @@ theme:
 
 nav:
   - index.md
-  - getting-started.md
-  - choosing-a-method.md
-  - methods.md
-  - tables.md
-  - scikit-learn.md
-  - coming-from-r.md
-  - comparing-methods.md
-  - multach-2021.md
-  - fdr-control.md
-  - writing-a-plugin.md
-  - parity.md
-  - performance.md
-  - limits.md
-  - architecture.md
-  - api.md
+  - Fitting:
+      - getting-started.md
+      - choosing-a-method.md
+      - responses.md
+      - families.md
+      - groups.md
+      - tables.md
+      - files.md
+      - scikit-learn.md
+  - Trusting:
+      - inference.md
+      - fdr-control.md
+      - comparing-methods.md
+  - From R:
+      - coming-from-r.md
+      - r-reference.md
+      - parity.md
+  - Examples:
+      - examples/applied-analysis.md
+      - examples/from-an-r-script.md
+      - examples/new-adaptation.md
+      - multach-2021.md
+  - Extending:
+      - writing-a-plugin.md
+      - architecture.md
+  - Reference:
+      - methods.md
+      - api.md
+      - performance.md
+      - benchmarks.md
+      - limits.md
 
 validation:
   anchors: warn

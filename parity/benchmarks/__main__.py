@@ -9,6 +9,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from parity.benchmarks import page
 from parity.benchmarks.tables import Cell, cells, markdown
 
 PARTS = [
@@ -24,6 +25,7 @@ def parse() -> argparse.Namespace:
     add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(PARTS)}")
     add("--data", type=Path, metavar="DIR", help="the folder of the real sets, as CSV files")
     add("--seed", type=int, default=0, help="draws other simulated inputs")
+    add("--write", action="store_true", help="put the tables in docs/benchmarks.md too")
     add("--limit", type=float, default=5.0, help="seconds for one call on an unusual input")
     add(
         "--only",
@@ -35,6 +37,8 @@ def parse() -> argparse.Namespace:
     arguments = parser.parse_args()
     for name in set(arguments.names) - set(PARTS):
         parser.error(f"Unknown benchmark {name!r}. Choose from: {', '.join(PARTS)}.")
+    if arguments.write and arguments.only:
+        parser.error("--write replaces whole parts, so it cannot go with --only.")
     if arguments.limit <= 0:
         parser.error("--limit must be positive.")
     return arguments
@@ -60,6 +64,9 @@ def main() -> None:
             print(f"{name}: {item}", file=sys.stderr, flush=True)
             found.append(item)
         print(f"\n## {name}\n", *markdown(found), sep="\n", flush=True)
+        if arguments.write:
+            page.write(name, list(markdown(found)))
+            page.write_headlines()
         misses += [f"`{name}`: {item}" for item in found if isinstance(item, Cell) and item.missed]
     print("\n## Missed\n", *markdown(misses or ["None."]), sep="\n")
 

@@ -13,12 +13,6 @@ FEWEST_ROWS = 10
 #: Without a dense signal, each of the two statistics is 0 or χ² on one degree of freedom, with
 #: equal chances. The sum of two such passes this in 2.5% of samples.
 CRITICAL = 5.54
-#: The name of each family's score, and its ratio to the mean deviance.
-MEASURES = {
-    "gaussian": ("mean squared error", 1.0),
-    "binomial": ("log loss", 0.5),
-    "poisson": ("deviance", 1.0),
-}
 
 
 def lasso_wins(lasso: TunedLasso, subset: BestSubset) -> bool:
@@ -56,7 +50,10 @@ def gain_in_errors(lasso: TunedLasso, rival: Floats) -> float:
 
 def held_out(lasso: TunedLasso, eta: Floats) -> riata.HeldOut:
     """The score of some held-out predictions of the lasso's rows, and the null model's."""
-    (measure, ratio), counts = MEASURES[lasso.problem.loss.family], lasso.problem.data.weights
+    y, counts = lasso.problem.data.y, lasso.problem.data.weights
+    measure, ratio = "mean squared error" if lasso.problem.loss.residual else "deviance", 1.0
+    if lasso.problem.loss.family == "binomial" and np.isin(y, (0, 1)).all():
+        measure, ratio = "log loss", 0.5
     means = (np.average(_deviances(lasso, each), weights=counts) for each in (eta, lasso.null_eta))
     return riata.HeldOut(measure, *(float(ratio * mean) for mean in means))
 
