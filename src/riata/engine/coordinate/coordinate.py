@@ -7,7 +7,7 @@ step at a new λ starts from where the last two solutions point.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,17 @@ from riata.compiled import blas
 from riata.compiled.native import inner
 from riata.compiled.records import record
 from riata.engine.coordinate.copies import Copies
-from riata.engine.coordinate.quadratic import Quadratic
+from riata.engine.coordinate.quadratic import (
+    BEND,
+    GRADIENT,
+    HIGH,
+    INVERSE,
+    LOW,
+    MEAN,
+    ROOT,
+    STEP,
+    Quadratic,
+)
 from riata.engine.design.columns import Columns
 from riata.engine.linesearch import ceiling, line_search, probe
 from riata.engine.measuring import has_drifted, measure
@@ -77,7 +87,7 @@ class Coordinate(NamedTuple):
             if violation == 0:
                 tally.restarted = True
                 continue
-            if tally.candidates > len(self.model.coordinates):
+            if tally.candidates > self.model.table.shape[1]:
                 return NEEDS_ROOM
             budget = self.budget + self.budget_per_column * tally.free
             if tally.sweeps > budget or not np.isfinite(value):
@@ -112,31 +122,44 @@ class Coordinate(NamedTuple):
         tally, model, intercept = point.tally, self.model, len(point.coef) - 1
         total = weigh_rows(loss, point, model.roots)
         count, centred = choose_columns(penalty, point), penalty.entry[intercept] < np.inf
-        pull = point.gradient[intercept] / total if centred else 0.0
-        unit, steps = violation / total, model.steps[:count]
+        pull, unit = point.gradient[intercept] * centred, violation / total
         blas.clear(model.image)
         for a in range(count):
-            j, own = point.free[a], model.coordinates[a]
+            j, own = point.free[a], model.table[:, a]
             mean, square = model.copies.copy_column(columns, j, a, model.roots)
-            own.mean = mean * centred
-            variance = max(square - mean * own.mean, LEAST_DIAGONAL * max(square, 1.0))
-            own.gradient = (point.gradient[j] + point.side[j] * point.slope[j]) / total
-            own.gradient -= own.mean * pull
-            own.low, own.high = box(penalty, point, j)
-            own.bend = max(point.bend[j], 0.0) / total
-            if trusting and -0.9 * variance < point.bend[j] / total < 0:
-                follow_concavity(own, point, j, variance, total)
-            own.root, own.inverse = np.sqrt(variance + own.bend), 1 / (variance + own.bend)
+            mean *= centred
+            variance = max(square - mean * mean, LEAST_DIAGONAL * max(square, 1.0))
+            gradient = point.gradient[j] + point.side[j] * point.slope[j] - mean * pull
+            low, high = box(penalty, point, j)
+            bend = point.bend[j] / total
+            room = point.slope[j] / -point.bend[j] if bend < 0 else 0.0  # until its slope is 0
+            if trusting and bend > -0.9 * variance and abs(gradient) < room * variance * total:
+                low, high = (low, min(high, room)) if point.side[j] > 0 else (max(low, -room), high)
+            else:
+                bend = max(bend, 0.0)
             ahead = point.drift[j] if tally.steps == 0 and tally.convex else 0.0
-            steps[a] = min(max(ahead, own.low), own.high)
-            if steps[a]:
-                model.copies.add_copy(a, np.float32(steps[a] / unit), model.image)
-        sweeps = model.relax(count, unit, enough / total)
-        for a in range(count):
-            point.direction[point.free[a]] = steps[a]
-        point.free[count], point.direction[intercept] = intercept, -pull - model.shift(steps)
-        tally.free = count + centred
+            own[GRADIENT], own[BEND], own[MEAN] = gradient / violation, bend, mean
+            own[ROOT], own[INVERSE] = np.sqrt(variance + bend), 1 / (variance + bend)
+            own[LOW], own[HIGH], own[STEP] = (
+                low / unit,
+                high / unit,
+                min(max(ahead, low), high) / unit,
+            )
+            if own[STEP]:
+                model.copies.add_copy(a, own[STEP], model.image)
+        sweeps = model.relax(count, enough / violation)
+        self.read_step(penalty, point, count, unit)
+        point.direction[intercept] = -pull / total - unit * model.shift(model.table[STEP, :count])
+        point.free[count], tally.free = intercept, count + centred
         return sweeps
+
+    def read_step(self, penalty: PenaltyTerm, point: Point, count: int, unit: float) -> None:
+        """Set the slopes' direction. A step within rounding of the end of its box goes there."""
+        for a in range(count):
+            j, step = point.free[a], unit * self.model.table[STEP, a]
+            low, high = box(penalty, point, j)
+            longer = step * (1 + 3e-7)
+            point.direction[j] = low if longer <= low else high if longer >= high else step
 
     def take_step(
         self,
@@ -217,18 +240,6 @@ def box(penalty: PenaltyTerm, point: Point, j: int) -> tuple[float, float]:
     lower = 0.0 if corner and side > 0 else penalty.lower[j]
     upper = 0.0 if corner and side < 0 else penalty.upper[j]
     return lower - point.coef[j], upper - point.coef[j]
-
-
-@inner
-def follow_concavity(own: Any, point: Point, j: int, variance: float, total: float) -> None:
-    """Give a coordinate the penalty's negative bend, up to where its slope would reach zero."""
-    room = point.slope[j] / -point.bend[j]
-    if abs(own.gradient) < room * variance:
-        own.bend = point.bend[j] / total
-        if point.side[j] > 0:
-            own.high = min(own.high, room)
-        else:
-            own.low = max(own.low, -room)
 
 
 @inner

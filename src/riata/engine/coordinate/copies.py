@@ -18,7 +18,11 @@ from riata.engine.design.columns import DenseColumns, SparseColumns
 #: Rows past the last, on which the zeros that pad a sparse column lie. With only one, each column
 #: would wait for the one before it.
 SPARE_ROWS = 64
-FOUR = np.dtype([("values", np.float32, 4), ("rows", np.uint32, 4)], align=True)
+#: Four entries of a column, and whether they are its last. A loop that ends on a flag is neither
+#: unrolled nor given vector gathers, both of which slow down short columns.
+FOUR = np.dtype(
+    [("values", np.float32, 4), ("rows", np.uint32, 4), ("last", np.uint32)], align=True
+)
 
 
 @record
@@ -45,7 +49,7 @@ class DenseCopies(NamedTuple):
             z[i] = 0
         return mean, square
 
-    def copy_dot(self, a: int, vector: Any) -> float:
+    def copy_dot(self, a: int, vector: Any) -> Any:
         """zₐᵀ vector."""
         z, total = self.values[a], np.float32(0)
         for i in range(len(z)):
@@ -80,31 +84,35 @@ class SparseCopies(NamedTuple):
         for at in range(columns.starts[j], columns.starts[j + 1]):
             i, four = columns.rows[at], fours[count >> 2]
             value = roots[i] * columns.values[at]
-            four.rows[count & 3], four.values[count & 3] = i, value
+            four.rows[count & 3], four.values[count & 3], four.last = i, value, False
             mean, square = mean + roots[i] * value, square + value * value
             count += value != 0
-        self.starts[a + 1] = self.starts[a] + np.uintp((count + 3) >> 2)
-        for at in range(count, count + 3):
+        for at in range(count, count + 4):
             four = fours[at >> 2]
-            four.rows[at & 3], four.values[at & 3] = len(roots) + (3 * a + at) % SPARE_ROWS, 0
+            four.rows[at & 3], four.values[at & 3] = len(roots) + (4 * a + at) % SPARE_ROWS, 0
+        length = max((count + 3) >> 2, 1)
+        fours[length - 1].last, self.starts[a + 1] = True, self.starts[a] + np.uintp(length)
         return mean, square
 
-    def copy_dot(self, a: int, vector: Any) -> float:
+    def copy_dot(self, a: int, vector: Any) -> Any:
         """zₐᵀ vector."""
-        total = np.float32(0)
-        for at in range(self.starts[a], self.starts[a + 1]):
+        at, last = self.starts[a], False
+        s0 = s1 = s2 = s3 = np.float32(0)
+        while not last:
             z, rows = self.fours[at].values, self.fours[at].rows
-            total += (z[0] * vector[rows[0]] + z[1] * vector[rows[1]]) + (
-                z[2] * vector[rows[2]] + z[3] * vector[rows[3]]
-            )
-        return total
+            s0, s1 = s0 + z[0] * vector[rows[0]], s1 + z[1] * vector[rows[1]]
+            s2, s3 = s2 + z[2] * vector[rows[2]], s3 + z[3] * vector[rows[3]]
+            at, last = at + np.uintp(1), self.fours[at].last != 0
+        return (s0 + s1) + (s2 + s3)
 
     def add_copy(self, a: int, scale: Any, vector: Any) -> None:
         """vector += scale · zₐ."""
-        for at in range(self.starts[a], self.starts[a + 1]):
+        at, last = self.starts[a], False
+        while not last:
             z, rows = self.fours[at].values, self.fours[at].rows
             for entry in range(4):
                 vector[rows[entry]] += scale * z[entry]
+            at, last = at + np.uintp(1), self.fours[at].last != 0
 
 
 Copies = DenseCopies | SparseCopies

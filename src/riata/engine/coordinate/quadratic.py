@@ -2,6 +2,7 @@
 
 With curvatures h that sum to 1 and z = √h ∘ x, a step δ costs gᵀδ + ‖Zδ‖²/2 + Σ bend·δ²/2. The
 intercept follows each move exactly. That centres the columns without filling a sparse one.
+All is in single precision, and so in units of the largest gradient.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riata.arrays import Floats
+from riata.compiled import blas
 from riata.compiled.blas import aligned, padded
 from riata.compiled.records import record
 from riata.engine.coordinate.anderson import MEMORY, Anderson
@@ -18,92 +20,76 @@ from riata.engine.coordinate.copies import SPARE_ROWS, Copies
 
 #: The most sweeps on one model.
 MOST_SWEEPS = 60
-COORDINATE = np.dtype(
-    [
-        ("gradient", float),  # at a step of 0
-        ("bend", float),
-        ("mean", float),  # of the column under h, or 0 without an intercept
-        ("root", float),  # of the second derivative
-        ("inverse", float),  # of the second derivative
-        ("low", float),
-        ("high", float),
-    ],
-    align=True,
-)
+#: The rows of ``Quadratic.table``, with an entry for each coordinate: δ, the gradient at δ = 0, the
+#: penalty's bend, the column's mean under h (0 without an intercept), the root and the inverse of
+#: the second derivative, and the box.
+STEP, GRADIENT, BEND, MEAN, ROOT, INVERSE, LOW, HIGH = range(8)
 
 
 @record
 class Quadratic(NamedTuple):
-    """Coordinates go by position in ``point.free``. ``unit`` is the size of a typical step."""
+    """Coordinates go by position in ``point.free``."""
 
     copies: Copies
-    coordinates: Any
-    steps: Floats  # δ
+    table: Any
     roots: Floats  # √h
-    image: Any  # Zδ / unit, in single precision
+    image: Any  # Zδ
     history: Anderson
 
     @classmethod
     def around(cls, copies: Copies, n: int, capacity: int) -> Quadratic:
         """A model that uses these copies."""
         image = aligned(1, padded(n, 16) + SPARE_ROWS, np.float32)[0]
-        coordinates, history = np.empty(capacity, COORDINATE), Anderson.empty(image, capacity)
-        return cls(copies, coordinates, np.empty(capacity), np.empty(n), image, history)
+        table, history = np.empty((8, capacity), np.float32), Anderson.empty(len(image), capacity)
+        return cls(copies, table, np.empty(n), image, history)
 
-    def relax(self, count: int, unit: float, enough: float) -> int:
+    def relax(self, count: int, enough: float) -> int:
         """Sweep until no gradient exceeds ``enough``. Returns the number of sweeps."""
-        steps, history, earlier = self.steps[:count], self.history, 0
+        steps, history, earlier = self.table[STEP, :count], self.history, 0
         for sweeps in range(1, MOST_SWEEPS):
-            if self.sweep(steps, unit, history.moves[earlier % MEMORY]) <= enough:
+            if self.sweep(steps, history.moves[earlier % MEMORY]) <= enough:
                 return sweeps
             if history.remember(earlier, steps, self.image):
-                value = self.height(steps, unit)
+                value = self.height(steps)
                 history.mix(earlier, steps, self.image)
-                self.confine(steps, unit)
-                if not self.height(steps, unit) <= value + 1e-5 * abs(value):
+                self.confine(steps)
+                if not self.height(steps) <= value + 1e-4 * abs(value):
                     history.unmix(earlier, steps, self.image)
                     earlier = -1
             earlier += 1
         return MOST_SWEEPS
 
-    def sweep(self, steps: Floats, unit: float, moves: Floats) -> float:
+    def sweep(self, steps: Any, moves: Any) -> float:
         """Minimise along each coordinate once. Returns the largest gradient that this removed."""
-        largest, shift, per_unit = 0.0, self.shift(steps), 1 / unit
+        table, largest, shift = self.table, np.float32(0), np.float32(self.shift(steps))
         for a in range(len(steps)):
-            own = self.coordinates[a]
-            gradient = own.gradient + own.bend * steps[a] - own.mean * shift
-            gradient += unit * self.copies.copy_dot(a, self.image)
-            step = min(max(steps[a] - own.inverse * gradient, own.low), own.high)
-            move = step - steps[a]
-            moves[a] = move * own.root
-            if move != 0:
-                self.copies.add_copy(a, np.float32(move * per_unit), self.image)
-                steps[a], shift = step, shift + move * own.mean
-                largest = max(largest, abs(moves[a]) * own.root)
+            old, mean, root = steps[a], table[MEAN, a], table[ROOT, a]
+            gradient = table[GRADIENT, a] + table[BEND, a] * old - mean * shift
+            gradient += self.copies.copy_dot(a, self.image)
+            new = min(max(old - table[INVERSE, a] * gradient, table[LOW, a]), table[HIGH, a])
+            steps[a], moves[a] = new, (new - old) * root
+            if new != old:
+                self.copies.add_copy(a, new - old, self.image)
+                shift += (new - old) * mean
+                largest = max(largest, abs(new - old) * root * root)
         return largest
 
-    def confine(self, steps: Floats, unit: float) -> None:
+    def confine(self, steps: Any) -> None:
         """Put the steps back in their boxes."""
+        low, high = self.table[LOW], self.table[HIGH]
         for a in range(len(steps)):
-            step = min(max(steps[a], self.coordinates[a].low), self.coordinates[a].high)
-            if step != steps[a]:
-                self.copies.add_copy(a, np.float32((step - steps[a]) / unit), self.image)
-                steps[a] = step
+            if (steps[a] < low[a]) | (steps[a] > high[a]):
+                inside = min(max(steps[a], low[a]), high[a])
+                self.copies.add_copy(a, inside - steps[a], self.image)
+                steps[a] = inside
 
-    def shift(self, steps: Floats) -> float:
+    def shift(self, steps: Any) -> float:
         """The mean of Xδ, which the intercept takes back."""
-        total = 0.0
-        for a in range(len(steps)):
-            total += steps[a] * self.coordinates[a].mean
-        return total
+        return blas.dot(steps, self.table[MEAN])
 
-    def height(self, steps: Floats, unit: float) -> float:
+    def height(self, steps: Any) -> float:
         """The model's value."""
-        value, shift, squares = 0.0, 0.0, 0.0
+        gradient, bend, value = self.table[GRADIENT], self.table[BEND], 0.0
         for a in range(len(steps)):
-            own = self.coordinates[a]
-            value += steps[a] * (own.gradient + own.bend * steps[a] / 2)
-            shift += steps[a] * own.mean
-        for i in range(len(self.image)):
-            squares += self.image[i] * self.image[i]
-        return value + (unit * unit * squares - shift * shift) / 2
+            value += steps[a] * (gradient[a] + np.float32(0.5) * bend[a] * steps[a])
+        return value + (blas.dot(self.image, self.image) - self.shift(steps) ** 2) / 2

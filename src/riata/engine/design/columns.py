@@ -153,8 +153,9 @@ class SparseColumns(NamedTuple):
         """out = Σ coef[j]·xⱼ, over the listed columns."""
         clear(out)
         for j in which:
+            scale = coef[j]
             for at in range(self.starts[j], self.starts[j + 1]):
-                out[self.rows[at]] += coef[j] * self.values[at]
+                out[self.rows[at]] += scale * self.values[at]
 
     def add_weighted(self, which: Indices, coef: Floats, weights: Floats, out: Floats) -> None:
         """out += weights ∘ Σ coef[j]·xⱼ, over the listed columns."""
