@@ -68,8 +68,15 @@ class Grams:
             held[:] = [self._products(rows, weights) for rows in folds.held_out]
         whole = self._sums(weights)
         training = whole - held
-        for k in np.flatnonzero(~(folds.complementary(weights) & _keeps_digits(training, whole))):
-            training[k] = self._sums(folds.weights[k])
+        afresh = np.flatnonzero(~(folds.complementary(weights) & _keeps_digits(training, whole)))
+        if len(afresh) and self.design.X.size <= PANEL:
+            n = len(weights)
+            panel = self._panel(slice(None), np.ones(n), np.empty((n, len(whole))))
+            sums = [(panel.T * each) @ panel for each in folds.weights[afresh]]
+            training[afresh] = self._standardise(np.array(sums))
+        else:
+            for k in afresh:
+                training[k] = self._sums(folds.weights[k])
         return training, held
 
     def under(self, weights: Floats) -> Gram:
