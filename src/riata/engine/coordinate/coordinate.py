@@ -126,7 +126,7 @@ class Coordinate(NamedTuple):
         blas.clear(model.image)
         for a in range(count):
             j, own = point.free[a], model.table[:, a]
-            mean, square = model.copies.copy_column(columns, j, a, model.roots)
+            mean, square = model.copies.copy_column(columns, point.free[:count], a, model.roots)
             mean *= centred
             variance = max(square - mean * mean, LEAST_DIAGONAL * max(square, 1.0))
             gradient = point.gradient[j] + point.side[j] * point.slope[j] - mean * pull
@@ -140,11 +140,8 @@ class Coordinate(NamedTuple):
             ahead = point.drift[j] if tally.steps == 0 and tally.convex else 0.0
             own[GRADIENT], own[BEND], own[MEAN] = gradient / violation, bend, mean
             own[ROOT], own[INVERSE] = np.sqrt(variance + bend), 1 / (variance + bend)
-            own[LOW], own[HIGH], own[STEP] = (
-                low / unit,
-                high / unit,
-                min(max(ahead, low), high) / unit,
-            )
+            own[LOW], own[HIGH] = low / unit, high / unit
+            own[STEP] = min(max(ahead, low), high) / unit
             if own[STEP]:
                 model.copies.add_copy(a, own[STEP], model.image)
         sweeps = model.relax(count, enough / violation)
@@ -214,7 +211,7 @@ def largest_violation(penalty: PenaltyTerm, point: Point) -> float:
 @inner
 def may_grow(penalty: PenaltyTerm, point: Point, j: int, side: float) -> bool:
     """Whether a coefficient may move away from zero on one side."""
-    bound = penalty.upper[j] if side > 0 else penalty.lower[j]
+    bound = min(max(side * np.inf, penalty.lower[j]), penalty.upper[j])
     return (point.coef[j] != bound) & ((penalty.factor[j] == 0) | (point.tally.at_null == 0))
 
 
@@ -236,9 +233,10 @@ def choose_columns(penalty: PenaltyTerm, point: Point) -> int:
 @inner
 def box(penalty: PenaltyTerm, point: Point, j: int) -> tuple[float, float]:
     """How far down and up a coefficient can move: to its bounds, or to a corner at zero."""
-    corner, side = penalty.entry[j] > 0, point.side[j]
-    lower = 0.0 if corner and side > 0 else penalty.lower[j]
-    upper = 0.0 if corner and side < 0 else penalty.upper[j]
+    lower, upper = penalty.lower[j], penalty.upper[j]
+    if penalty.entry[j] > 0:  # a branch on the sign would be guessed wrongly half the time
+        far = np.copysign(np.inf, point.side[j])
+        lower, upper = max(lower, min(far, 0.0)), min(upper, max(far, 0.0))
     return lower - point.coef[j], upper - point.coef[j]
 
 

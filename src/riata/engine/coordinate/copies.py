@@ -10,19 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riata.arrays import Floats
+from riata.arrays import Floats, Indices
 from riata.compiled.blas import aligned, padded
 from riata.compiled.records import record
-from riata.engine.design.columns import DenseColumns, SparseColumns
+from riata.engine.design.columns import ONE, DenseColumns, SparseColumns
 
-#: Rows past the last, on which the zeros that pad a sparse column lie. With only one, each column
-#: would wait for the one before it.
+#: Rows past the last, to which the zeros of a sparse copy are moved. If they shared a row, each
+#: addition would wait for the one before it.
 SPARE_ROWS = 64
 #: Four entries of a column, and whether they are its last. A loop that ends on a flag is neither
 #: unrolled nor given vector gathers, both of which slow down short columns.
-FOUR = np.dtype(
-    [("values", np.float32, 4), ("rows", np.uint32, 4), ("last", np.uint32)], align=True
-)
+FOUR = np.dtype([("values", "f4", 4), ("rows", "u4", 4), ("last", "u4")], align=True)
 
 
 @record
@@ -37,10 +35,10 @@ class DenseCopies(NamedTuple):
         return cls(aligned(capacity, padded(n, 16), np.float32))
 
     def copy_column(
-        self, columns: DenseColumns, j: int, a: int, roots: Floats
+        self, columns: DenseColumns, which: Indices, a: int, roots: Floats
     ) -> tuple[float, float]:
-        """Put column j at position a. Returns zᵀ roots and zᵀz."""
-        x, z = columns.pool[columns.slot[j]], self.values[a]
+        """Copy the a-th of some columns. Returns zᵀ roots and zᵀz."""
+        x, z = columns.pool[columns.slot[which[a]]], self.values[a]
         mean, square = 0.0, 0.0
         for i in range(len(roots)):
             z[i] = value = roots[i] * x[i]
@@ -65,7 +63,7 @@ class DenseCopies(NamedTuple):
 
 @record
 class SparseCopies(NamedTuple):
-    """The entries whose rows have curvature, in fours. Short loops then end more predictably."""
+    """Copies in fours, padded as the columns are."""
 
     fours: Any
     starts: Any
@@ -77,21 +75,22 @@ class SparseCopies(NamedTuple):
         return cls(np.empty(fours, FOUR), np.zeros(capacity + 1, np.uintp))
 
     def copy_column(
-        self, columns: SparseColumns, j: int, a: int, roots: Floats
+        self, columns: SparseColumns, which: Indices, a: int, roots: Floats
     ) -> tuple[float, float]:
-        """Put column j at position a, which is the next. Returns zᵀ roots and zᵀz."""
-        fours, count, mean, square = self.fours[self.starts[a] :], 0, 0.0, 0.0
-        for at in range(columns.starts[j], columns.starts[j + 1]):
-            i, four = columns.rows[at], fours[count >> 2]
-            value = roots[i] * columns.values[at]
-            four.rows[count & 3], four.values[count & 3], four.last = i, value, False
-            mean, square = mean + roots[i] * value, square + value * value
-            count += value != 0
-        for at in range(count, count + 4):
-            four = fours[at >> 2]
-            four.rows[at & 3], four.values[at & 3] = len(roots) + (4 * a + at) % SPARE_ROWS, 0
-        length = max((count + 3) >> 2, 1)
-        fours[length - 1].last, self.starts[a + 1] = True, self.starts[a] + np.uintp(length)
+        """Copy the a-th of some columns, after the one before it. Returns zᵀ roots and zᵀz."""
+        columns.look_ahead(which, a)
+        at, end, to = columns.starts[which[a]], columns.starts[which[a] + 1], self.starts[a]
+        mean, square, last = 0.0, 0.0, False
+        while not last:
+            four, last = self.fours[to], at + np.uintp(4) >= end
+            for entry in range(4):
+                i = columns.rows[at]
+                value = roots[i] * columns.values[at] * (at < end)
+                spare = np.uint32(len(roots) + (4 * a + entry) % SPARE_ROWS)
+                four.rows[entry], four.values[entry] = i if value else spare, value
+                mean, square, at = mean + roots[i] * value, square + value * value, at + ONE
+            four.last, to = last, to + ONE
+        self.starts[a + 1] = to
         return mean, square
 
     def copy_dot(self, a: int, vector: Any) -> Any:
@@ -102,7 +101,7 @@ class SparseCopies(NamedTuple):
             z, rows = self.fours[at].values, self.fours[at].rows
             s0, s1 = s0 + z[0] * vector[rows[0]], s1 + z[1] * vector[rows[1]]
             s2, s3 = s2 + z[2] * vector[rows[2]], s3 + z[3] * vector[rows[3]]
-            at, last = at + np.uintp(1), self.fours[at].last != 0
+            at, last = at + ONE, self.fours[at].last != 0
         return (s0 + s1) + (s2 + s3)
 
     def add_copy(self, a: int, scale: Any, vector: Any) -> None:
@@ -112,7 +111,7 @@ class SparseCopies(NamedTuple):
             z, rows = self.fours[at].values, self.fours[at].rows
             for entry in range(4):
                 vector[rows[entry]] += scale * z[entry]
-            at, last = at + np.uintp(1), self.fours[at].last != 0
+            at, last = at + ONE, self.fours[at].last != 0
 
 
 Copies = DenseCopies | SparseCopies

@@ -8,9 +8,12 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.compiled.blas import add_scaled, clear, dot
+from riata.compiled.prefetching import prefetch
 from riata.compiled.records import record
 
 NO_SKETCH = np.empty((0, 0), np.int16), np.empty(0), np.empty(0), np.empty(0)
+#: Unsigned, like the positions that they are added to.
+ONE, TWO = np.uintp(1), np.uintp(2)
 
 
 @record
@@ -121,7 +124,11 @@ class DenseColumns(NamedTuple):
 
 @record
 class SparseColumns(NamedTuple):
-    """Scaled columns in CSC form. Those with zeros are not centred, which would fill them."""
+    """Scaled columns in CSC form. Those with zeros are not centred, which would fill them.
+
+    Each is padded to a multiple of four entries, with zeros in its last row. Most are short, and
+    a loop that takes four at a time ends with fewer wrong guesses by the processor.
+    """
 
     values: Floats
     rows: Any
@@ -137,25 +144,41 @@ class SparseColumns(NamedTuple):
     def use_gram(self, k: int) -> None:
         """Sparse columns are never in Gram form."""
 
+    def look_ahead(self, which: Indices, a: int) -> None:
+        """Start to load a column that comes a little after position a of a list."""
+        start = self.starts[which[min(a + 6, len(which) - 1)]]
+        prefetch(self.values, start)
+        prefetch(self.values, start + np.uintp(8))
+        prefetch(self.rows, start)
+
     def column_dot(self, j: int, vector: Floats) -> float:
         """xⱼᵀ vector."""
-        total = 0.0
-        for at in range(self.starts[j], self.starts[j + 1]):
-            total += self.values[at] * vector[self.rows[at]]
-        return total
+        x, rows, at, end = self.values, self.rows, self.starts[j], self.starts[j + 1]
+        s0 = s1 = 0.0
+        while at < end:
+            s0 += x[at] * vector[rows[at]] + x[at + ONE] * vector[rows[at + ONE]]
+            at += TWO
+            s1 += x[at] * vector[rows[at]] + x[at + ONE] * vector[rows[at + ONE]]
+            at += TWO
+        return s0 + s1
 
     def correlate(self, which: Indices, vector: Floats, out: Floats) -> None:
         """out[j] = xⱼᵀ vector, for the listed columns."""
-        for j in which:
-            out[j] = self.column_dot(j, vector)
+        for a in range(len(which)):
+            self.look_ahead(which, a)
+            out[which[a]] = self.column_dot(which[a], vector)
 
     def combine(self, which: Indices, coef: Floats, out: Floats) -> None:
         """out = Σ coef[j]·xⱼ, over the listed columns."""
         clear(out)
-        for j in which:
-            scale = coef[j]
-            for at in range(self.starts[j], self.starts[j + 1]):
-                out[self.rows[at]] += scale * self.values[at]
+        for a in range(len(which)):
+            self.look_ahead(which, a)
+            j = which[a]
+            scale, at, end = coef[j], self.starts[j], self.starts[j + 1]
+            while at < end:
+                for _ in range(4):
+                    out[self.rows[at]] += scale * self.values[at]
+                    at += ONE
 
     def add_weighted(self, which: Indices, coef: Floats, weights: Floats, out: Floats) -> None:
         """out += weights ∘ Σ coef[j]·xⱼ, over the listed columns."""
@@ -167,7 +190,7 @@ class SparseColumns(NamedTuple):
         """out = weights ∘ xⱼ."""
         clear(out)
         for at in range(self.starts[j], self.starts[j + 1]):
-            out[self.rows[at]] = weights[self.rows[at]] * self.values[at]
+            out[self.rows[at]] += weights[self.rows[at]] * self.values[at]
 
     def read_row(self, i: int, which: Indices, scale: float, out: Floats) -> None:
         """out[a] = scale · X[i, which[a]], by binary search."""
@@ -183,8 +206,9 @@ class SparseColumns(NamedTuple):
         self, which: Indices, score: Floats, unit: Any, length: float, bound: Floats
     ) -> None:
         """bound[j] = |xⱼᵀ score|."""
+        self.correlate(which, score, bound)
         for j in which:
-            bound[j] = abs(self.column_dot(j, score))
+            bound[j] = abs(bound[j])
 
 
 Columns = DenseColumns | SparseColumns

@@ -13,7 +13,7 @@ from riata import stats
 from riata.arrays import Floats, Indices, Matrix, dense
 from riata.compiled.blas import aligned, padded
 from riata.engine.design.columns import NO_SKETCH, Columns, DenseColumns, SparseColumns
-from riata.engine.design.passes import gather, power_sums, quantise, sparse_moments
+from riata.engine.design.passes import gather, pad_columns, power_sums, quantise, sparse_moments
 from riata.engine.design.scales import check_standardization
 from riata.support.parallel import share
 
@@ -27,6 +27,10 @@ def _read_only(array: Any) -> Any:
     view = np.asarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def _csc_arrays(X: Any) -> tuple[Any, Any, Any]:
+    return _read_only(X.data.astype(float, copy=False)), _read_only(X.indices), _read_only(X.indptr)
 
 
 def design_of(X: Matrix, weights: Floats, standardize: str, intercept: bool) -> Design:
@@ -248,8 +252,7 @@ class SparseDesign(Design):
             means, deviations = zip(*map(self.moments, weights), strict=True)
             return np.array(means), np.array(deviations)
         X, (mean, variance) = self.X, np.empty((2, self.X.shape[1]))
-        arrays = map(_read_only, (X.data.astype(float, copy=False), X.indices, X.indptr))
-        sparse_moments(*arrays, weights / weights.sum(), mean, variance)
+        sparse_moments(*_csc_arrays(X), weights / weights.sum(), mean, variance)
         deviation = np.sqrt(variance)
         return mean, np.where(deviation > 1e-13 * np.abs(mean), deviation, 0.0)
 
@@ -263,17 +266,17 @@ class SparseDesign(Design):
 
     @cached_property
     def _columns(self) -> SparseColumns:
-        X, n = self.matrix(), self.X.shape[0]
-        values = np.append(X.data, np.ones(n))
-        squares = np.add.reduceat(values * values, X.indptr)[:-1] * (np.diff(X.indptr) > 0)
-        return SparseColumns(
-            values,
-            np.concatenate([X.indices, np.arange(n)], dtype=np.uint32, casting="unsafe"),
-            np.append(X.indptr, X.nnz + n).astype(np.uintp),
-            np.sqrt(squares),
-            False,
-            1 + 4 * X.nnz / X.shape[1],  # scattered entries cost more than contiguous ones
-        )
+        X, (n, p) = self.X, self.X.shape
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+        lengths = (np.append(np.diff(X.indptr), n) + 3) // 4 * 4
+        starts, norms = np.append(0, lengths.cumsum()).astype(np.uintp), np.empty(p)
+        values, rows = np.zeros(starts[-1]), np.full(starts[-1], n - 1, np.uint32)
+        pad_columns(*_csc_arrays(X), self.centre, self.inverse_scale, values, rows, starts, norms)
+        values[starts[p] :][:n], rows[starts[p] :][:n] = 1.0, np.arange(n)
+        entries = 1 + 4 * X.nnz / p  # scattered entries cost more than contiguous ones
+        return SparseColumns(values, rows, starts, norms, False, entries)
 
     def columns(self, wanted: Indices) -> SparseColumns:
         return self._columns

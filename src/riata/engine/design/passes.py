@@ -91,3 +91,26 @@ def sparse_moments(
             squares += shares[own[at]] * (x[at] - total) ** 2
         zeros = max(1 - stored, 0.0) if count < counted else 0.0
         mean[j], variance[j] = total, squares + zeros * total**2
+
+
+@jit(_nrt=False, fastmath=False)  # as for gather
+def pad_columns(
+    data: Any,
+    indices: Any,
+    pointers: Any,
+    centre: Floats,
+    factor: Floats,
+    values: Floats,
+    rows: Any,
+    starts: Any,
+    norms: Floats,
+) -> None:
+    """Copy a CSC matrix, standardised, into longer columns whose values are zero so far."""
+    for j in range(len(norms)):
+        first, count, squares = np.intp(starts[j]), pointers[j + 1] - pointers[j], 0.0
+        for at in range(np.intp(starts[j + 1]) - first):
+            rows[first + at] = indices[pointers[j] + min(at, count - 1)]
+        for at in range(count):
+            values[first + at] = (data[pointers[j] + at] - centre[j]) * factor[j]
+            squares += values[first + at] ** 2
+        norms[j] = np.sqrt(squares)
