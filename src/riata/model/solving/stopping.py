@@ -33,13 +33,17 @@ class Stop(NamedTuple):
 
     def length(self, path: Path) -> int | None:
         """How many of a path's models to keep, if any of them ends it."""
+        return self.first_end(path.lambdas, path.loss, path.sizes)
+
+    def first_end(self, lambdas: Any, loss: Any, sizes: Any) -> int | None:
+        """``length``, from the models' λs, losses and sizes."""
         from riata.engine.log import ends_path, explained  # imports numba
 
-        rule = self._replace(null_loss=self.null_loss or path.loss[0])
-        sizes, positions = path.sizes, np.arange(len(path.loss))
-        now = explained(rule, path.loss, sizes)
+        rule = self._replace(null_loss=self.null_loss or loss[0])
+        positions = np.arange(len(loss))
+        now = explained(rule, loss, sizes)
         before = now[np.maximum(positions - self.lag, 0)]
-        ends = ends_path(rule, positions, path.lambdas, sizes, now, before)
+        ends = ends_path(rule, positions, lambdas, sizes, now, before)
         return int(ends.argmax()) + 1 if ends.any() else None
 
     def cut(self, path: Path) -> Path:
