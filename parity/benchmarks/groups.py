@@ -17,16 +17,18 @@ from scipy.special import ndtri
 import riata
 from parity import rsession
 from parity.benchmarks.clock import Overtime, race
-from parity.benchmarks.harness import Options, seconds
+from parity.benchmarks.harness import Options, Timing, attempt
 from parity.benchmarks.inputs import SHAPES, dense, regression
 from parity.benchmarks.rivals import standardised
 from parity.benchmarks.tables import Row
 
 SIZE, TARGET = 5, 2
-#: riata's default meets the first. The second is about what the peers' defaults reach.
-ACCURACIES = (1e-10, 1e-5)
+#: Each accuracy, and the tolerances that riata tries before its default. The first is about what
+#: the peers' defaults reach.
+ACCURACIES = {1e-5: (1e-4, 1e-5, 1e-6), 1e-10: (1e-7, 1e-8)}
 #: A peer is stopped after this many times riata's time, but not before these seconds.
-PATIENCE, LEAST = 4, 0.3
+PATIENCE, LEAST = 2.5, 0.1
+LIMIT = 120.0
 
 
 def thresholds(p: int) -> np.ndarray:
@@ -121,8 +123,12 @@ def run(options: Options) -> Iterator[Row | str]:
 
 
 def compare(penalty: str, cost: Any, peers: list[Peer], x: Any, y: Any) -> Iterator[Row]:
-    exact = ours(penalty, x, y, None, None)
-    lambdas = exact.lambdas
+    data = riata.Data.of(x, y, groups=np.arange(x.shape[1]) // SIZE)
+    method = riata.method("lasso", penalty=penalty, standardize="none")
+    lambdas = method.problems(data, riata.Context())[0].grid()
+
+    def solve(tol: float | None) -> Timing:
+        return attempt(partial(ours, penalty, x, y, lambdas, tol), LIMIT)
 
     def objective(coef: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(coef.any(axis=1))
@@ -131,12 +137,11 @@ def compare(penalty: str, cost: Any, peers: list[Peer], x: Any, y: Any) -> Itera
     def reaches(coef: np.ndarray, accuracy: float) -> bool:
         return coef.shape[1] == len(lambdas) and (objective(coef) / least - 1).max() <= accuracy
 
-    least = objective(exact.coef)
-    for accuracy in ACCURACIES:
-        solve = partial(ours, penalty, x, y, lambdas)
-        ladder = [] if accuracy == ACCURACIES[0] else 10.0 ** -np.arange(3, 9)
-        tol = next((tol for tol in ladder if reaches(solve(tol).coef, accuracy)), None)
-        time = seconds(partial(solve, tol))
+    exact = solve(None)
+    least = objective(exact.result.coef)
+    for accuracy, tolerances in ACCURACIES.items():
+        tried = (each for each in map(solve, tolerances) if reaches(each.result.coef, accuracy))
+        time = next(tried, exact).seconds
         work, limit = f"{penalty} path to {accuracy:.0e}", max(PATIENCE * time, LEAST)
         for peer in peers:
             name, theirs = f"> {peer.name}", limit if peer.installed() else None

@@ -39,6 +39,14 @@ def test_generated_package_works(kind, tmp_path, run_package):
     assert main(["plugin", "check", f"my_{kind}"]) == 0
 
 
+@pytest.mark.parametrize(
+    "form", ["structured-loss", "multi-output-loss", "proximal-loss", "proximal-penalty"]
+)
+def test_generated_package_of_a_form_works(form, tmp_path, run_package):
+    assert main(["plugin", "new", str(tmp_path / "riata-mine"), "--kind", form]) == 0
+    run_package(tmp_path / "riata-mine")
+
+
 def test_example_works(run_package):
     run_package(Path(__file__).parents[2] / "plugins" / "riata-pseudo-huber")
 
