@@ -33,6 +33,7 @@ from riata.model.solving.proximal.newton import Newton
 from riata.model.solving.proximal.rows import rows_of
 from riata.model.solving.proximal.threshold import entry_levels
 from riata.model.solving.stalls import RUNAWAY, not_converged
+from riata.model.solving.stopping import Stop
 from riata.support.parallel import stop_if_cancelled
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 
 #: The optimality condition, as a share of the null model's mean absolute score.
 TOLERANCE = 1e-10
+#: How many λs are solved between two looks at a stopping rule.
+STRIDE = 8
 #: The most coordinates, and cells of their dense columns, for Newton's method.
 MOST_NEWTON, MOST_NEWTON_CELLS = 5000, 2 * 10**8
 #: After so many Newton steps at one λ, the method of multipliers takes over.
@@ -144,22 +147,45 @@ class ProximalSolver:
             self.restart()
         elif not self._started:
             self._walk(np.array([np.inf]))
-        table = self._walk(lambdas)
-        which = np.flatnonzero(table.row >= 0)
-        return self._path(lambdas, which, table.values[table.row[which]], table.loss)
+        return self._read(lambdas, self._walk(lambdas))
 
-    def _walk(self, lambdas: Floats) -> Table:
-        point, blocks, tally = self._point, self._blocks, self._point.tally
-        values = np.zeros((min(len(blocks.column), 512), len(lambdas)))
-        table = Table(np.full(len(blocks.column), -1), values, np.zeros(len(lambdas)))
+    def solve_until(self, lambdas: Floats, stop: Stop) -> Path:
+        """The solutions at finite, descending λs, as far as a stopping rule lets them go."""
+        if not self._started:
+            self._walk(np.array([np.inf]))
+        table = self._table(len(lambdas))
+        for end in range(STRIDE, len(lambdas), STRIDE):
+            table = self._walk(lambdas[:end], table)
+            # The table has the losses, and counts of coordinates that bound the models' sizes.
+            most = np.count_nonzero(table.values[:, :end], axis=0) if stop.max_size < np.inf else 1
+            if stop.first_end(lambdas[:end], table.loss[:end], most + np.zeros(end, int)):
+                path = self._read(lambdas[:end], table)
+                if length := stop.length(path):
+                    return path.take(slice(length))
+        return stop.cut(self._read(lambdas, self._walk(lambdas, table)))
+
+    def _table(self, count: int) -> Table:
+        coordinates, tally = len(self._blocks.column), self._point.tally
         tally["index"] = tally["logged"] = 0
+        values = np.zeros((min(coordinates, 512), count))
+        return Table(np.full(coordinates, -1), values, np.zeros(count))
+
+    def _read(self, lambdas: Floats, table: Table) -> Path:
+        which, count = np.flatnonzero(table.row >= 0), len(lambdas)
+        values = table.values[table.row[which], :count]
+        return self._path(lambdas, which, values, table.loss[:count])
+
+    def _walk(self, lambdas: Floats, table: Table | None = None) -> Table:
+        """Solve along λs or, given the table of the first of them, along the rest."""
+        point, blocks, tally = self._point, self._blocks, self._point.tally
+        table = table or self._table(len(lambdas))
         self._started, status = True, NEEDS_COLUMNS
         while status != SOLVED:
             stop_if_cancelled()
             if status == NEEDS_COLUMNS and self._rows.compressed is None:
                 self._fetch_columns()
             elif status == NEEDS_ROOM:
-                room = np.zeros((len(table.values) + tally["count"], len(lambdas)))
+                room = np.zeros((len(table.values) + tally["count"], len(table.loss)))
                 table = table._replace(values=np.vstack([table.values, room]))
             elif status in (NEEDS_NEWTON, STALLED):
                 level = lambdas[tally["index"]]
