@@ -137,3 +137,11 @@ def test_a_further_fold_costs_only_a_few_python_calls(loss):
         return events.count("call") + events.count("c_call")
 
     assert calls_made(45) - calls_made(5) <= 2 * 40
+
+
+@pytest.mark.parametrize("stop", [{"max_size": 3}, {"gain": 0.02, "lag": 2, "shortest": 4}])
+def test_a_stopping_rule_counts_a_leading_null_model(stop):
+    (problem,), _ = family("binomial", 60, 8, alphas=[1.0])
+    lambdas, rule = np.append(np.inf, problem.grid(30, 1e-2)[1:]), tuning.Stop(**stop)
+    found, whole = tuning.solve_until(problem, lambdas, rule), problem.path(lambdas)
+    assert len(found.lambdas) == rule.length(whole) < 30

@@ -17,9 +17,6 @@ from riata.tuning.fits import FoldFits
 if TYPE_CHECKING:
     from riata.model.problem import Problem
 
-#: How many λs are solved at a time by a solver that knows no stopping rule.
-STRIDE = 6
-
 
 def solve_one(request: Request, setting: int, fold: int) -> FoldFits:
     """The results of one problem on one training set."""
@@ -52,13 +49,14 @@ def solve_until(problem: Problem, lambdas: Floats, stop: Stop) -> Path:
     solver = problem.solver()
     if stop is NO_STOP:
         return solver.solve(lambdas)
-    if not problem.proximal and lambdas[0] < np.inf:
+    if lambdas[0] < np.inf:
         return solver.solve_until(lambdas, stop)
-    stride = len(lambdas) if problem.loss.quadratic and problem.penalty.quadratic else STRIDE
-    path = solver.solve(lambdas[:stride])
-    while stop.length(path) is None and len(path.lambdas) < len(lambdas):
-        path = Path.join([path, solver.solve(lambdas[len(path.lambdas) :][:stride])])
-    return stop.cut(path)
+    null = solver.solve(lambdas[:1])
+    if len(lambdas) == 1:
+        return null
+    # Without the null model to count, the rule ends the rest no earlier than it should.
+    rest = solver.solve_until(lambdas[1:], stop._replace(null_loss=stop.null_loss or null.loss[0]))
+    return stop.cut(Path.join([null, rest]))
 
 
 def _constant(problem: Problem) -> Path:
