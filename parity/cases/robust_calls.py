@@ -101,6 +101,12 @@ def lts_case(name, data, **arguments):
     )
 
 
+def tied():
+    """Whole numbers, and an influential column that is mostly 0."""
+    x, y = TALL().values()
+    return {"x": np.column_stack([np.round(2 * x), y > np.quantile(y, 0.7)]), "y": y}
+
+
 def errors(x, y):
     r.set_seed(1)
     fit = r.sparseLTS(x, y, [0.5, 0.2, 0.02], "fraction", crit="PE")
@@ -135,6 +141,7 @@ CASES = [
     lts_case("grid", TALL, lambda_=[0.3, 0.1, 0.02], mode="fraction"),
     lts_case("wide", partial(contaminated, 40, 60, 4), lambda_=0.4, normalize=False, seed=3),
     lts_case("no-intercept", TALL, lambda_=0.02, intercept=False, alpha=0.9, ncstep=1),
+    lts_case("ties", tied, lambda_=[0.2, 0.05], mode="fraction"),
     lts_case("untrimmed", TALL, lambda_=[0.05, 0.01], alpha=1),
     ParityCase(
         function="robustHD::sparseLTS",

@@ -8,6 +8,7 @@ import numpy as np
 
 from riata import stats
 from riata.arrays import Floats
+from riata.errors import InputError
 from riata.model.data import Data
 from riata.r import arguments as check
 from riata.r import inputs
@@ -37,25 +38,30 @@ def lambda0(
 
 
 def largest_lambda(data: Data, normalize: bool, const: float = 2.0, prob: float = 0.95) -> float:
-    """``lambda0`` of checked data."""
+    """``lambda0`` of checked data. As in R, it passes over a column whose MAD is 0."""
     n, largest = len(data.y), 0.0
     for j in range(data.X.shape[1]):
         column = data.X[:, j] if isinstance(data.X, np.ndarray) else data.X[:, [j]].toarray()[:, 0]
-        if np.ptp(column) and np.ptp(data.y):
+        if stats.mad(column) and stats.mad(data.y):
             pair = _winsorized(np.array([column, data.y]), const, prob)
             x, y = pair - pair.mean(axis=1, keepdims=True) * data.intercept
             largest = max(largest, abs(x @ y) / (np.linalg.norm(x) if normalize else 1.0))
+    if not largest:
+        raise InputError(
+            "lambda0 needs a MAD above 0 in y and in a column of x. Give sparseLTS a lambda_ of "
+            "your own, with mode='lambda'."
+        )
     return float(2 * largest / n)
 
 
 def _winsorized(pair: Floats, const: float, prob: float) -> Floats:
     centre = stats.medians(pair)[:, None]
-    z = (pair - centre) / [[stats.spread(values) * R_MAD / stats.NORMAL_MAD] for values in pair]
+    z = (pair - centre) / [[stats.mad(values) * R_MAD / stats.NORMAL_MAD] for values in pair]
     # A first correlation, from values clipped more tightly in the two emptier quadrants.
     quadrant = np.sign(z[0] * z[1])
     major = 1 if quadrant.sum() >= 0 else -1
     minor = quadrant == -major
-    limit = const * np.where(minor, np.sqrt(minor.sum() / max(np.sum(quadrant == major), 1)), 1)
+    limit = const * np.where(minor, np.sqrt(minor.sum() / np.sum(~minor)), 1)
     first = _correlation(np.clip(z, -limit, limit))
     second = _correlation(z * _shrinkage(z, first, prob))
     return centre + (pair - centre) * _shrinkage(z, second, prob)
