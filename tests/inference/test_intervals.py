@@ -102,6 +102,16 @@ def test_signals_are_covered_with_more_columns_than_rows(loss):
     assert np.mean(found) > 0.7
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_clusters_of_near_copies_count_once_with_many_columns(family):
+    (X, y), rows = sample(100, 60), np.arange(100).repeat(3)
+    y = y if family == "gaussian" else y > 0
+    copies = X[rows] + np.random.default_rng(1).normal(size=(300, 60)) / 100
+    single = everything(at(X, y, family=family))
+    clustered = everything(at(copies, y[rows], family=family, clusters=rows))
+    assert 0.8 < (clustered.std_error / single.std_error).median() < 1.5
+
+
 def test_the_median_has_its_asymptotic_error():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(4000, 3))

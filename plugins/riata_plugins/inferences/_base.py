@@ -36,10 +36,10 @@ def _best_subset(model: Model, eta: Floats, fitted: Indices) -> Indices:
     weights = score.weights * (model.copies.sum() / score.weights.sum())
     problem = riata.Problem.of(working, riata.loss("squared"), riata.penalty("lasso"))
     problem = least_squares(problem, weights)
-    subset = best_subset(problem)
+    columns = best_subset(problem).columns
     if working.clusters is None:
-        return np.sort(subset.columns)
-    kept = pruned(problem, subset, partial(unpenalised, problem))
+        return np.sort(columns)
+    kept = pruned(problem, columns, partial(unpenalised, problem))
     return np.flatnonzero((kept.coef != 0) | (working.factors == 0))
 
 
