@@ -56,6 +56,10 @@ def _with_doubtful(model: Model, columns: Indices, eta: Floats) -> tuple[Indices
         score = steadied.score(eta, columns)
         search = Search(model, columns, score.weights)
         gains = search.gains(score.gradient @ model.data.X, search.norms)
+        passing = np.flatnonzero(gains > price)
+        scores = score.gradient / model.data.weights
+        dependence = riata.tuning.Dependence.of(model.problem, scores, columns)
+        gains[passing] /= np.maximum(dependence.design_effects(model.problem, passing), 1.0)
         if gains.max() <= price:
             break
         columns = np.append(columns, gains.argmax())

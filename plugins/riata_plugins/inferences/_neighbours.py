@@ -37,6 +37,8 @@ class Search:
         self.norms[(model.data.factors == np.inf) | (self.place >= 0)] = -np.inf
         self.rows = model.copies.sum() - rank.sum()
         self.price = 2 * np.log(max(len(model.usable), 2))
+        # A needless control only widens a linear model's interval, but it biases a likelihood.
+        self.clusters = None if model.loss.residual else model.data.clusters
         self.most = int(min(self.rows, len(weights)) / 2)
 
     def products(self, vectors: Floats) -> Floats:
@@ -53,6 +55,15 @@ class Search:
         along = np.einsum("ij,ij->i", vectors, freed)
         return vectors - vectors @ self.basis.T @ self.basis + along[:, None] * freed
 
+    def prices(self, residuals: Floats) -> Floats:
+        """The price times the design effect of two columns as alike within clusters as these."""
+        if self.clusters is None:
+            return np.full(len(residuals), self.price)
+        others = max(np.bincount(self.clusters)[self.clusters].mean() - 1, 1e-9)
+        between = np.array([np.sum(np.bincount(self.clusters, each) ** 2) for each in residuals])
+        excess = between / np.maximum((residuals**2).sum(axis=1), 1e-300) - 1
+        return self.price * (1 + others * np.clip(excess / others, 0, 1) ** 2)
+
     def run(self, targets: Indices) -> list[Indices]:
         """The columns that each target's search adds, while their t² exceeds the price."""
         freed = np.zeros((len(targets), len(self.root)))
@@ -63,12 +74,13 @@ class Search:
         norms = np.tile(self.norms, (len(targets), 1))
         norms[in_base] += self.products(freed[in_base]) ** 2
         norms[np.arange(len(targets)), targets] = -np.inf
+        prices = self.prices(residuals)
         found: list[list[int]] = [[] for _ in targets]
         live, taken = np.arange(len(targets)), np.empty((len(targets), 0, len(self.root)))
         for step in range(self.most):
             gains = self.gains(shared, norms)
             best, gain = gains.argmax(axis=1), gains.max(axis=1)
-            going = gain * (self.rows - step) > self.price * (left - gain)
+            going = gain * (self.rows - step) > prices[live] * (left - gain)
             going &= left > SPENT * self.total[targets[live]]
             if not going.any():
                 break
