@@ -13,7 +13,7 @@ from parity.benchmarks import page
 from parity.benchmarks.tables import Cell, cells, markdown
 
 PARTS = [
-    *("targets", "families", "groups", "fdr", "inference"),
+    *("targets", "families", "groups", "fdr", "inference", "packages"),
     *("engine", "r", "breakdown", "trex", "protocol", "study", "own_plugin"),
     *("peers", "methods", "interfaces", "scaling", "threads", "startup"),
 ]

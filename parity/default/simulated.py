@@ -21,7 +21,7 @@ RELEASED = {
     "10% bad leverage": ({"bad_leverage": 0.1}, 0.0268, 0.2699),
     "t₃ errors": ({"errors": "t"}, None, 0.3595),
 }
-RELEASED_CELLS = 0.057, 0.0
+RELEASED_CELLS = 0.0575, 0.3200
 SHARES = (0.0, 0.1, 0.2)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
 
 import riata
@@ -147,3 +147,13 @@ def test_the_evidence_is_a_ratio_of_normal_likelihoods(rng):
     found = dense_evidence(problem, unpenalised(problem, np.array([0])), None)
     assert found == pytest.approx(sparse - dense, abs=1e-5)
     assert found > 0
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_sparse_columns_give_the_dense_result(rng, family):
+    X = rng.poisson(0.2, size=(300, 40)) * 1.0
+    y = 2 * X[:, 0] - 2 * X[:, 1] + rng.normal(size=300)
+    y = y > 0 if family == "binomial" else y
+    fits = riata.fit(X, y), riata.fit(sparse.csc_array(X), y)
+    assert fits[0].selected == fits[1].selected == [0, 1]
+    assert np.allclose(fits[0].values, fits[1].values)

@@ -34,12 +34,12 @@ def misfits(
     fit = Prediction.of(data, loss, counts * inside, floor)
     # The rows whose y is unremarkable by itself, whatever the model says.
     plausible = continuing(data.y - stats.median(data.y, counts * inside), counts, inside)
-    # With a choice of many columns, a fit can favour the rows inside over any that it leaves out.
+    # A wide fit is shrunk so much that it falls short of any y at the edge of the others.
     wide = len(data.factors) > counts.sum()
     for _ in range(ROUNDS):
         grown = inside | with_tails(fit.errors, near, inside, floor, fit.inflation) & (near > 0)
-        sizes = np.abs(fit.errors) * np.where(inside & wide, fit.inflation, 1.0)
-        grown |= plausible & continuing(sizes, near * (plausible | grown), grown)
+        grown |= plausible & continuing(np.abs(fit.errors), near * (plausible | grown), grown)
+        grown |= plausible & wide & (near > 0) & _close(fit)
         if np.array_equal(grown, inside):
             grown = inside | _accommodated(fit, near * ~inside, plausible)
         if np.array_equal(grown, inside):
@@ -104,8 +104,7 @@ def _following(fit: Prediction, remote: Floats) -> Mask:
     for added in _trials(remote * (agree | onward), remote * agree):
         joint = fit.on_own_columns(fit.counts + added)  # among many others, some would fit anything
         if _is_harmless(fit, joint):
-            close = np.abs(joint.errors) <= 2 * limit_for(fit.counts.sum()) * joint.scale
-            return (added > 0) & (agree | close)
+            return (added > 0) & (agree | _close(joint))
     return np.zeros(len(remote), bool)
 
 
@@ -113,6 +112,11 @@ def _is_harmless(fit: Prediction, joint: Prediction) -> bool:
     """Whether a fit to more rows predicts the first rows about as well."""
     error = joint.inflation * root_mean_square(joint.errors, fit.counts)
     return (error / fit.scale) ** 2 <= 1 + HARM + (fit.size + 1) / fit.counts.sum()
+
+
+def _close(fit: Prediction) -> Mask:
+    """The rows within twice the usual limit, which is allowed where a fit is known to be biased."""
+    return np.abs(fit.errors) <= 2 * limit_for(fit.counts.sum()) * fit.scale
 
 
 def _agreeing(fit: Prediction, rows: Mask) -> Mask:

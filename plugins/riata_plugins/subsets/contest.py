@@ -34,18 +34,27 @@ def lasso_wins(lasso: TunedLasso, subset: BestSubset) -> bool:
 
 
 def gain_in_errors(lasso: TunedLasso, rival: Floats) -> float:
-    """The lasso's gain in held-out deviance over a rival's η, in standard errors; at least 0."""
+    """The lasso's gain in held-out log likelihood over a rival's η, in standard errors.
+
+    This is Vuong's (1989) statistic, or 0 if that is negative. Under least squares each model has
+    its own variance.
+    """
     data, counts = lasso.problem.data, lasso.problem.data.weights
-    gains = _deviances(lasso, rival) - _deviances(lasso, lasso.eta)
+    costs = np.array([_deviances(lasso, eta) for eta in (rival, lasso.eta, lasso.null_eta)])
+    means = np.average(costs, axis=1, weights=counts)
+    rounding = max(1e-10 * means[2], 1e-26 * np.max(data.y[counts > 0] ** 2))
+    if means[0] - means[1] <= rounding:
+        return 0.0
+    if lasso.problem.loss.residual:
+        variances = np.maximum(means, rounding)[:, None]
+        costs = np.log(variances) + costs / variances
+    gains = costs[0] - costs[1]
     gain = np.average(gains, weights=counts)
     if data.clusters is None:
         variance = counts @ (gains - gain) ** 2
     else:
         variance = np.sum(np.bincount(data.clusters, counts * (gains - gain)) ** 2)
-    null = np.average(_deviances(lasso, lasso.null_eta), weights=counts)
-    rounding = max(1e-10 * null, 1e-26 * np.max(data.y[counts > 0] ** 2))
-    error = np.sqrt(variance) / counts.sum()
-    return float(gain / max(error, rounding)) if gain > rounding else 0.0
+    return float(gain / max(np.sqrt(variance) / counts.sum(), 1e-9 * gain))
 
 
 def held_out(lasso: TunedLasso, eta: Floats) -> riata.HeldOut:

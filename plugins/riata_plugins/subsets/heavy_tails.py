@@ -13,7 +13,7 @@ from riata_plugins.subsets.procedures import TunedLasso
 
 #: The bisquare must be this many times as efficient. It is 0.95 at the normal, and 1.9 at t₃.
 EFFICIENCY = 1.1
-#: The level of the tests that both estimate the same.
+#: The joint level of the two tests that both estimate the same.
 LEVEL = 0.05
 
 
@@ -30,7 +30,7 @@ def bisquare_is_better(lasso: TunedLasso, pilot: riata.Estimate | None) -> bool:
         return False
     influence = _influence(errors, counts, spread)
     efficient = _variance(errors, counts) > EFFICIENCY * _variance(influence, counts)
-    return efficient and min(_p_values(problem, pilot, held_out)) > LEVEL
+    return efficient and min(_p_values(problem, pilot, held_out)) > LEVEL / 2
 
 
 def _p_values(problem: riata.Problem, pilot: riata.Estimate, held_out: Floats) -> Iterator[float]:

@@ -48,6 +48,8 @@ class Moments(NamedTuple):
     ) -> "Moments":
         """Those of any y and weights."""
         shares, centred = weights / weights.sum(), problem.data.intercept
+        if not isinstance(problem.data.X, np.ndarray) and not problem.design.centre[columns].any():
+            return cls._of_sparse(problem, columns, y, shares)
         block = np.vstack([problem.design.standardised(columns), y])
         origin = block[:, shares.argmax()] * centred  # makes a constant exactly zero
         block -= origin[:, None]
@@ -55,6 +57,22 @@ class Moments(NamedTuple):
         block -= means[:, None]
         block *= np.sqrt(shares)
         return cls(columns, means + origin, block @ block.T)
+
+    @classmethod
+    def _of_sparse(
+        cls, problem: riata.Problem, columns: Indices, y: Floats, shares: Floats
+    ) -> "Moments":
+        """Columns that hold zeros have means too small to cancel digits, so they stay sparse."""
+        Z = problem.data.X[:, columns].multiply(problem.design.inverse_scale[columns]).tocsc()
+        weighted, origin = Z.multiply(shares[:, None]).T, y[shares.argmax()]
+        means = np.append(shares @ Z, origin + shares @ (y - origin)) * problem.data.intercept
+        products, y = np.empty((len(means), len(means))), y - means[-1]
+        products[:-1, :-1] = (weighted @ Z).toarray() - np.outer(means[:-1], means[:-1])
+        products[-1] = products[:, -1] = np.append(weighted @ y, shares @ y**2)
+        # A column that is constant in the weighted rows is left with rounding error alone.
+        constant = np.flatnonzero(products.diagonal()[:-1] <= 1e-10 * means[:-1] ** 2)
+        products[constant] = products[:, constant] = 0.0
+        return cls(columns, means, products)
 
     @property
     def norms(self) -> Floats:
