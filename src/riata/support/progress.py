@@ -1,5 +1,6 @@
 """Signs of life on standard error, from work that takes more than a moment."""
 
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 #: The seconds before anything is shown, and between two updates of the clock.
-DELAY, TICK = 2.0, 0.5
+DELAY, TICK = 2.0, 1.0
 
 _local = threading.local()
 
@@ -29,7 +30,8 @@ class _Clock(threading.Thread):
             while True:
                 line.n = DELAY + line.format_dict["elapsed"]
                 line.set_postfix_str(self.stage)
-                if self.finished.wait(TICK):
+                # A log file keeps every update, so it gets ever fewer.
+                if self.finished.wait(TICK if sys.stderr.isatty() else max(TICK, line.n / 4)):
                     return
 
 
