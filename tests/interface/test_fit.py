@@ -15,6 +15,7 @@ from scipy import sparse
 import riata
 from riata import InputError
 from riata.api import compose
+from riata.results.outliers import corrected_mad
 
 QUICK = {"loss": "huber", "weighting": "adaptive", "selector": "bic"}
 
@@ -265,3 +266,8 @@ def test_a_saved_model_finds_the_offset_of_new_rows(table, ols, command, terms, 
     table[["dose", "age"]].to_csv("new.csv", index=False)
     assert command("predict", "m.json", "new.csv", "--out", "p.csv")[0] == 0
     assert_allclose(pd.read_csv("p.csv")["prediction"], fit.predict(table))
+
+
+def test_an_exact_fit_with_more_coefficients_than_effective_rows_has_no_scale():
+    weights = np.array([1, 1e-3, 1e-3, 1e-3, 1e-3, 1e-3])
+    assert corrected_mad(np.zeros(6), weights, 5, 1e-9) == 0

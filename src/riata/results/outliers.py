@@ -26,7 +26,8 @@ def corrected_mad(residuals: Floats, weights: Floats, coefficients: int, roundin
     zeroed = min(coefficients, int(np.sum(np.abs(residuals[weights > 0]) <= rounding)))
     shrinkage = min((coefficients - zeroed) / rows, 0.5)
     sizes = np.abs(residuals - stats.median(residuals, weights))
-    middle = np.quantile(sizes, (1 + zeroed / rows) / 2, weights=weights, method="inverted_cdf")
+    share = min((1 + zeroed / rows) / 2, 1.0)  # uneven weights count as fewer rows than there are
+    middle = np.quantile(sizes, share, weights=weights, method="inverted_cdf")
     return float(stats.NORMAL_MAD * middle / np.sqrt(1 - shrinkage))
 
 
