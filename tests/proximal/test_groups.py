@@ -73,3 +73,9 @@ def test_the_tuning_free_lambda_is_a_quantile_of_the_null_gradient():
 def test_what_cannot_be_solved_is_refused_by_name(options, message):
     with pytest.raises(riata.RiataError, match=message):
         riata.path(*sample(), column_groups=GROUPS, **options)
+
+
+def test_the_rank_loss_fits_a_constant_under_uneven_weights():
+    X, weights = sample()[0], np.linspace(0.01, 3, 21)
+    path = riata.path(X, np.full(21, 2.5), loss="rank", lambdas=[0.1], sample_weight=weights)
+    assert (path.sizes[0], path.intercept[0]) == (0, pytest.approx(2.5))

@@ -76,7 +76,8 @@ def _block_optimality(problem: Problem, path: Path) -> Floats:
     offset = np.zeros(shape) + (0.0 if data.offset is None else by_output(data.offset, True))
     start = loss.start(data.response if loss.residual else data.y, shares)
     score, curvature = derivatives(offset + data.intercept * np.asarray(start))
-    scale, stiffness = np.abs(score).sum() / shape[1] or 1.0, np.abs(curvature).sum() or 1.0
+    scale = np.abs(score).sum() / shape[1] or 1.0
+    stiffness = np.abs(curvature).sum() or scale / (np.ptp(data.y) or 1.0)
     lower, upper = data.lower[:, None] * (1 - 1e-12), data.upper[:, None] * (1 - 1e-12)
     violations = []
     for k, level in enumerate(path.lambdas):

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 #: faster, but make each round harder and magnify rounding.
 LONGEST, SHORTEST = 1e-2, 1e-6
 MOST_ROUNDS, MOST_STEPS = 300, 200
+#: It has stalled after so many rounds that bring no lower error.
+MOST_IDLE = 12
 
 
 class Multipliers:
@@ -60,6 +62,7 @@ class Multipliers:
         """Leave the solution, its score and its gradient in the point. False if it stalls."""
         loss, penalty, tolerance = self.loss, self.penalty, float(self.point.tally["tolerance"])
         step, last = LONGEST / (10 if self.rows.smooth else 1), np.inf
+        least, idle = np.inf, 0
         for _ in range(MOST_ROUNDS):
             stop_if_cancelled()
             loss.step[0] = step / self.rows.curvature
@@ -73,9 +76,10 @@ class Multipliers:
             if error <= tolerance:
                 self._write_back()
                 return True
-            if not np.isfinite(error):
+            least, idle = (error, 0) if error < 0.999 * least else (least, idle + 1)
+            if not np.isfinite(error) or idle > MOST_IDLE:
                 break
-            if error > 0.01 * last and step > SHORTEST:
+            if error > 0.01 * last and step > 2 * SHORTEST:
                 step, self.factor = step / 10, None
             last = error
         self.point.eta[:] = loss.eta

@@ -54,6 +54,9 @@ def rows_of(problem: Problem, compress: bool = True) -> Rows:
     if loss.residual:
         typical = 0.0 if loss.quadratic else stats.spread(y, shares)
         eta_scale = typical or float(shares @ np.abs(y)) or 1.0
+        if loss.kernel and loss.kernel.proximal:  # at a corner, as for a constant y, it may vanish
+            nearby = loss.derivatives(y, eta_scale * np.sin(np.arange(len(y))), data.weights)[0]
+            score_scale = max(float(np.abs(score).sum()), float(np.abs(nearby).sum())) or 1.0
     else:
         eta_scale = score_scale / (float(np.abs(curvature).sum()) / outputs or score_scale)
     address, parameters = loss.bind(y, data.weights, outputs) if loss.kernel else (0, np.empty(0))
