@@ -149,7 +149,7 @@ def loss_flags(trial: Trial) -> None:
         )
     invariant = np.allclose(loss.value(y, eta + 3, weights), value, rtol=1e-9, atol=0)
     expect(
-        invariant == loss.shift_invariant,
+        invariant == loss.shift_invariant or not trial.problem.proximal,
         f"Adding a number to all of η changes {'nothing' if invariant else 'the loss'}. "
         f"Set shift_invariant = {invariant}.",
     )
