@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import riata
 from riata.study import Scenario
@@ -60,6 +61,14 @@ def test_denying_a_rare_event_ranks_last():
     assert list(ranking.index) == ["lasso", "null model", "denial"]
     assert list(ranking["beats_null"]) == [True, False, False]
     assert comparison.manifest["about"]["lasso"]["loss"] == "binomial"
+
+
+def test_the_norms_of_several_outputs_have_no_sign():
+    data = Scenario(n=90, p=3, coef=[2], family="multinomial").draw(0)
+    comparison = compare(data.X, data.y.argmax(1), [LogisticRegression()], family="multinomial")
+    top = comparison.top_predictors()
+    assert top["median_coef"].idxmax() == 0
+    assert top["positive"].isna().all()
 
 
 def test_gross_errors_are_left_out_for_all_methods_only_where_there_are_any():

@@ -45,7 +45,7 @@ class Doubled(riata.Loss):
 
 riata.register(riata.Method(name="mine", loss="doubled", selector="bic"))
 study = load(sys.argv[1])
-here, there = (study.run(jobs=jobs, progress=False).models for jobs in (1, 2))
+here, there = (study.run(jobs=1, time_limit=t, progress=False).models for t in (None, 99))
 assert len(there) == 3
 assert list(here["coef_error"]) == list(there["coef_error"])
 assert there["tpp"].min() == 1

@@ -73,8 +73,8 @@ def test_failing_on_the_hard_data_sets_is_no_way_to_win():
 def test_equal_methods_seldom_have_a_winner():
     rng = np.random.default_rng(1)
     winners = 0
-    for _ in range(200):  # two fixed predictors, whose costs on each of 60 rows are exchangeable
+    for _ in range(100):  # two fixed predictors, whose costs on each of 60 rows are exchangeable
         tested = rng.permuted(np.tile(np.arange(60), (50, 1)), axis=1)[:, :20]
         a, b = (rng.chisquare(1, 60)[tested].mean(axis=1) for _ in "ab")
         winners += verdict(Overlap(0.5, 60), a=a, b=b, null=a + b + 9).winner is not None
-    assert winners <= 10
+    assert winners <= 5

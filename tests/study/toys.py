@@ -6,10 +6,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 
 import riata
-from riata.study import Scenario, Study
+from riata.study import Scenario
 
 
 class Screen(riata.Method):
@@ -70,7 +69,7 @@ def hang(X, y):
 def study(**changes):
     cells = [Scenario(n=n, p=8, response_outliers=share) for n in (20, 30) for share in (0, 0.2)]
     usual = {"cells": cells, "methods": [Screen(), Fragile(), Slow(threshold=0.5)], "replicates": 5}
-    return Study(**usual | changes)
+    return riata.study.Study(**usual | changes)
 
 
 def run(study, out=None, **options):
@@ -78,5 +77,7 @@ def run(study, out=None, **options):
 
 
 def assert_same(one, other):
+    import pandas as pd
+
     first, second = (results.fits.drop(columns="seconds") for results in (one, other))
     pd.testing.assert_frame_equal(first, second, check_exact=True, check_categorical=False)

@@ -112,6 +112,7 @@ def compare(
         "name": str(name),
         "summary": original.summary(),
         "average": "mean",
+        "signed": family not in (families.MULTINOMIAL, families.MULTIRESPONSE),
         "metrics": [clean(proper), proper, *beside, "size", "seconds"],
         "columns": [label if type(label) is int else str(label) for label in columns],
         "cells": {label: cell.description() for label, cell in cells.items()},

@@ -91,7 +91,8 @@ class Comparison(Results):
         """The variables of highest mean frequency over the methods.
 
         With each: its median coefficient and how often that is positive, when it is selected, and
-        its variance inflation factor among these variables, if their correlations are known.
+        its variance inflation factor among these variables, if their correlations are known. With
+        several outputs, a coefficient is the norm of a column's, and has no sign.
         """
         top, correlations = self._top(count), self._correlations(count)
         selections = self._selections[self._selections["cell"] == ORIGINAL]
@@ -102,6 +103,8 @@ class Comparison(Results):
             "positive": by_variable["positive"].mean().reindex(top).to_numpy(),
             "vif": np.nan if correlations is None else _inflation(correlations),
         }
+        if not self.manifest.get("signed", True):
+            columns["positive"] = np.nan
         return pd.DataFrame(columns, self._columns[top])
 
     def correlations(self, count: int = TOP) -> pd.DataFrame:

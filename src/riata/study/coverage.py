@@ -10,7 +10,6 @@ from riata.errors import InputError
 from riata.model.estimate import Estimate
 from riata.model.inference import Inference, Question
 from riata.model.method import Context, Method
-from riata.results.inference import answer
 from riata.study.sample import Sample
 
 
@@ -18,6 +17,8 @@ def interval_scores(
     inference: Inference, method: Method, estimate: Estimate, sample: Sample, context: Context
 ) -> dict[str, float]:
     """The share of the signals that 95% intervals hold, and the median width of those intervals."""
+    from riata.results.inference import answer  # imports pandas
+
     signals = sample.support
     if sample.coef is None or sample.coef.ndim > 1 or not len(signals):
         return {}

@@ -113,7 +113,7 @@ class Splits:
     def summary(self) -> str:
         """The table and its splits, in words."""
         table, rows = self.table, len(self.table.y)
-        text = f"{rows:,} rows and {self.p:,} predictors, with a {self.family} response. "
+        text = f"{rows:,} rows and {self.p:,} predictors, in the {self.family} family. "
         if self.units == rows:
             text += f"Each split trains on {self.n:,} rows and tests on the rest."
         else:

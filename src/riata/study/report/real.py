@@ -39,6 +39,7 @@ def _variables(comparison: Comparison) -> Section:
     frequencies = comparison.frequencies()
     frequencies = frequencies[frequencies.any(axis=1)].head(MAPPED)
     names = {"positive": "Positive when selected", "vif": "VIF", "frequency": "Frequency"}
+    names["median_coef"] = "Median coefficient" if top["positive"].notna().any() else "Median norm"
     items = [
         Item(
             "Selection frequency",
@@ -49,7 +50,7 @@ def _variables(comparison: Comparison) -> Section:
             "Top predictors",
             "Frequency is the mean over methods. Variance inflation is among these predictors; "
             "above about 5, a predictor can stand in for others and their frequencies are shared.",
-            table=top.rename(columns=names | {"median_coef": "Median coefficient"}).reset_index(),
+            table=top.dropna(axis=1, how="all").rename(columns=names).reset_index(),
         ),
     ]
     if top["vif"].notna().all():
