@@ -157,3 +157,13 @@ def test_sparse_columns_give_the_dense_result(rng, family):
     fits = riata.fit(X, y), riata.fit(sparse.csc_array(X), y)
     assert fits[0].selected == fits[1].selected == [0, 1]
     assert np.allclose(fits[0].values, fits[1].values)
+
+
+def test_the_summary_warns_of_collinear_columns_and_of_a_useless_model(rng):
+    a, b, c, noise = rng.normal(size=(4, 300))
+    X = np.column_stack([a, a + b / 10, c])
+    assert "mean little alone: 0, 1." in riata.fit(X, a - b + c + noise / 3).summary()
+    assert "mean little" not in riata.fit(X, a + c + noise / 3).summary()
+    assert "clearly better" not in riata.fit(X, a + c + noise / 3).summary()
+    lasso = riata.selector("subset_or_lasso", model="lasso")
+    assert "clearly better" in riata.fit(X, c / 12 + noise, "default", selector=lasso).summary()

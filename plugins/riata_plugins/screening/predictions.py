@@ -33,7 +33,7 @@ class Prediction:
     def of(cls, data: riata.Data, loss: riata.Loss, counts: Floats, floor: float) -> Self:
         """The prediction from the rows with a count. Those left out cost it no precision."""
         problem = riata.Problem.of(data.reweighted(counts), loss, riata.penalty("lasso"))
-        rows, most = counts.sum(), np.count_nonzero(data.factors == 0) + int(counts.sum() / 2)
+        rows, most = counts.sum(), int(np.sum(data.factors == 0) + counts.sum() / 2)
         lambdas = problem.grid(LAMBDAS, 1e-4 if loss.residual else 2e-3)
         path = loosened(problem).solver().solve(lambdas, most)
         inflation = 1 / np.maximum(1 - (path.sizes + 1) / rows, 0.1)

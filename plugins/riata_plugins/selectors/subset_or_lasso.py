@@ -9,16 +9,9 @@ from riata import stats, tuning
 from riata_plugins.losses.bisquare import Bisquare
 from riata_plugins.subsets.contest import held_out, lasso_wins
 from riata_plugins.subsets.heavy_tails import bisquare_is_better
+from riata_plugins.subsets.notes import DENSE, HEAVY_TAILS, cautions
 from riata_plugins.subsets.procedures import BestSubset, TunedLasso
 from riata_plugins.subsets.refits import at_the_mean, on_kept_rows, refit, residual_scale
-
-DENSE_NOTE = (
-    "The lasso predicts better here than any small subset, so the signal seems spread over many "
-    "weak or correlated columns. Some of the selected columns are likely to be noise."
-)
-TAILS_NOTE = (
-    "The errors have heavy tails, so the slopes are a bisquare fit's, which is more precise."
-)
 
 
 class SubsetOrLasso(riata.Selector):
@@ -57,13 +50,13 @@ class SubsetOrLasso(riata.Selector):
         winner, notes = lasso if dense else subset, [*problem.notes]
         fit = winner.estimate
         if dense and not insisted and fit.coef[subset.estimate.coef == 0].any():
-            notes.append(DENSE_NOTE)
+            notes.append(DENSE)
         if own_loss:
             fit = refit(problem, fit, dense)
         elif heavy and pilot and not dense:
             problem = problem.replace(loss=Bisquare(scale=pilot.scale))
             fit = at_the_mean(refit(problem, fit, dense))
-            notes.append(TAILS_NOTE)
+            notes.append(HEAVY_TAILS)
         level = {"lambda": fit.tuning["lambda"]} if dense else {}
         return riata.Estimate(
             intercept=fit.intercept,
@@ -73,7 +66,7 @@ class SubsetOrLasso(riata.Selector):
             scale=pilot.scale if pilot and own_loss else residual_scale(fit, counts),
             held_out=None if own_loss else held_out(lasso, winner.eta),
             curve=fit.curve,
-            notes=tuple(notes),
+            notes=(*notes, *cautions(lasso, fit, winner.eta)),
         )
 
     def insisted(self, problems: Sequence[riata.Problem]) -> str | None:

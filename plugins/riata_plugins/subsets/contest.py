@@ -21,10 +21,10 @@ def lasso_wins(lasso: TunedLasso, subset: BestSubset) -> bool:
     if data.weights.sum() < FEWEST_ROWS:
         return False
     # A subset fits its own rows better than new ones. If even that loses, its folds are spared.
-    own = data.linear_predictor(fit.intercept, fit.coef)
-    if subset.problem is lasso.problem and gain_in_errors(lasso, own) ** 2 > CRITICAL:
+    fitted = data.linear_predictor(fit.intercept, fit.coef)
+    if subset.problem is lasso.problem and gain_in_errors(lasso, fitted, lasso.eta) ** 2 > CRITICAL:
         return True
-    if not (gain := gain_in_errors(lasso, subset.eta)):
+    if not (gain := gain_in_errors(lasso, subset.eta, lasso.eta)):
         return False
     if gain**2 > CRITICAL or np.count_nonzero(lasso.estimate.coef) <= np.count_nonzero(fit.coef):
         return True
@@ -33,14 +33,14 @@ def lasso_wins(lasso: TunedLasso, subset: BestSubset) -> bool:
     return gain**2 + dense_evidence(subset.problem, fit, subset.noise) > CRITICAL
 
 
-def gain_in_errors(lasso: TunedLasso, rival: Floats) -> float:
-    """The lasso's gain in held-out log likelihood over a rival's η, in standard errors.
+def gain_in_errors(lasso: TunedLasso, rival: Floats, own: Floats) -> float:
+    """What one η of the lasso's rows gains in log likelihood over a rival, in standard errors.
 
     This is Vuong's (1989) statistic, or 0 if that is negative. Under least squares each model has
     its own variance.
     """
     data, counts = lasso.problem.data, lasso.problem.data.weights
-    costs = np.array([_deviances(lasso, eta) for eta in (rival, lasso.eta, lasso.null_eta)])
+    costs = np.array([_deviances(lasso, eta) for eta in (rival, own, lasso.null_eta)])
     means = np.average(costs, axis=1, weights=counts)
     rounding = max(1e-10 * means[2], 1e-26 * np.max(data.y[counts > 0] ** 2))
     if means[0] - means[1] <= rounding:
@@ -63,6 +63,8 @@ def held_out(lasso: TunedLasso, eta: Floats) -> riata.HeldOut:
     measure, ratio = "mean squared error" if lasso.problem.loss.residual else "deviance", 1.0
     if lasso.problem.loss.family == "binomial" and np.isin(y, (0, 1)).all():
         measure, ratio = "log loss", 0.5
+    if lasso.problem.aside:
+        measure += " of the rows that stay"
     means = (np.average(_deviances(lasso, each), weights=counts) for each in (eta, lasso.null_eta))
     return riata.HeldOut(measure, *(float(ratio * mean) for mean in means))
 
