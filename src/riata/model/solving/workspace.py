@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +27,17 @@ if TYPE_CHECKING:
 def step_limit(size: int) -> int:
     """The most steps at one λ, for models of up to this size."""
     return 2000 + 200 * size
+
+
+def _walk(*arguments: Any) -> int:
+    """``walk``. Its first call compiles, a tenth faster if no garbage is collected meanwhile."""
+    if getattr(walk, "overloads", None) or not gc.isenabled():
+        return walk(*arguments)
+    gc.disable()
+    try:
+        return walk(*arguments)
+    finally:
+        gc.enable()
 
 
 class Workspace:
@@ -95,7 +107,7 @@ class Workspace:
             if tally["recorded"] + size > len(log.values):
                 log = log.doubled(size)
             assert self.columns is not None
-            status = walk(
+            status = _walk(
                 self.algorithms.current, self.columns, self.loss, self.penalty, self.point,
                 self.screen, batch, log, jobs, grids,
             )  # fmt: skip
