@@ -45,8 +45,25 @@ class Sandwich:
         if clusters is not None:
             self.by_cluster = sparse.csr_array((np.ones(n), (clusters, np.arange(n))))
         self.left_out, self.unseen = self._jackknife()
-        squares = self.left_out**2 @ (1 / model.copies)
-        self.dispersion = squares / self.information.sum() if floored else 0.0
+        self.dispersion = self.left_out**2 @ (1 / model.copies) / self.information.sum()
+        self.shared = self._shared_variance()
+
+    def _shared_variance(self) -> float:
+        """The part of the dispersion that the rows of a cluster have in common."""
+        if self.by_cluster is None:
+            return 0.0
+        pairs, products = (
+            np.sum((self.by_cluster @ each) ** 2) - each @ each
+            for each in (np.sqrt(self.information), self.left_out)
+        )
+        return float(np.clip(products / pairs, 0, self.dispersion)) if pairs > 1e-9 else 0.0
+
+    def pooled(self, weighted: Floats) -> Floats:
+        """The variances if all rows, and all clusters, had errors of one size."""
+        variance = (self.dispersion - self.shared) * (weighted**2).sum(axis=0)
+        if self.by_cluster is None:
+            return variance
+        return variance + self.shared * ((self.by_cluster @ weighted) ** 2).sum(axis=0)
 
     def _jackknife(self) -> tuple[Floats, sparse.csr_array]:
         """Each row's gradient at the fit without its unit (HC3), and the directions that have none.
@@ -103,7 +120,7 @@ class Sandwich:
         extra = np.setdiff1d(np.append(term, controls), self.base)
         influence, known, gain = self.influence(term, extra)
         by_chance = 2 * (len(extra) + 1) * self.dispersion
-        if self.floored and gain > by_chance:
+        if self.floored and not self.model.loss.residual and gain > by_chance:
             # A likelihood's curvature changes along so long a step, so it is taken to its end.
             grown = Sandwich(self.model, np.append(self.base, extra), self.eta, self.floored)
             return grown.term(term, controls)
@@ -121,8 +138,8 @@ class Sandwich:
         else:
             parts = self.by_cluster @ parts
         covariance = parts.T @ parts
-        shortfall = self.dispersion * nominal - covariance.diagonal()
-        covariance += np.diag(np.maximum(shortfall, 0.0))
+        if self.floored:
+            covariance += np.diag(np.maximum(self.pooled(weighted) - covariance.diagonal(), 0.0))
         joint = np.nan
         if np.count_nonzero(known) > 1:
             joint = self.joint(estimate[known], covariance[known][:, known], weighted[:, known])

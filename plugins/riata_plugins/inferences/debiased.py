@@ -57,9 +57,11 @@ def sparse_sandwich(model: Model, base: Indices, eta: Floats) -> Sandwich:
     """The sandwich of a model that leaves columns out.
 
     A likelihood's variance is then at least the model's: in a rare level without events, all
-    residuals are small and alike, which the sandwich alone would take for certainty.
+    residuals are small and alike, which the sandwich alone would take for certainty. So is
+    the variance under clusters, which are few enough for the selection to have flattered them.
     """
-    return Sandwich(model.steadied(len(base)), base, eta, floored=not model.loss.residual)
+    floored = not model.loss.residual or model.data.clusters is not None
+    return Sandwich(model.steadied(len(base)), base, eta, floored)
 
 
 def as_intervals(answer: Answer, question: riata.Question) -> riata.Intervals:
