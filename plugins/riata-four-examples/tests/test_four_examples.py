@@ -78,4 +78,4 @@ def test_runs_in_a_study(family, part, tmp_path):
     study = Study(cells=cells, methods={"mine": riata.method("lasso", **part)}, replicates=2)
     results = study.run(tmp_path / "study", jobs=1)
     assert results.failures().empty
-    assert results.fits["tpp"].min() > 0.5
+    assert results.fits.query("method == 'mine'")["tpp"].min() > 0.5
