@@ -12,6 +12,7 @@ from riata_plugins.losses._risk_sets import DEATH, RiskSets, columns_of, over_ro
 #: One pass takes the rows whose η is within this of the largest, and the risk sets that hold one.
 BAND = 200.0
 LEAST_RISK = 1e-120
+ROUNDING = 1e-14
 
 
 @riata.joint_loss_kernel
@@ -28,7 +29,6 @@ def cox(
     mass: Floats,
     deaths: Floats,
     saturated: float,
-    exact: float,
 ) -> float:
     total, pending, ceiling = -saturated, mass.copy(), np.inf
     for i in range(len(eta)):
@@ -43,15 +43,14 @@ def cox(
         for i in range(len(eta)):
             risk[i] = weights[i] * exp(eta[i] - top) if eta[i] <= top else 0.0
         value, steps = hazards(over_rows(risk, spans, strata), top, time, left, pending)
-        hazard = over_times(steps[0], spans, strata)
+        hazard, squares = over_times(steps[0], spans, strata), over_times(steps[1], spans, strata)
         for i in range(len(eta)):
             expected = risk[i] * (hazard[i] + steps[2, spans[DEATH, i]])
-            score[i], curvature[i] = score[i] + expected, curvature[i] + expected
-        if exact:  # the solver does as well with the expected events, which bound the Hessian
-            squares = over_times(steps[1], spans, strata)
-            for i in range(len(eta)):
-                curvature[i] -= risk[i] ** 2 * (squares[i] + steps[3, spans[DEATH, i]])
+            score[i] += expected
+            curvature[i] += expected - risk[i] ** 2 * (squares[i] + steps[3, spans[DEATH, i]])
         total, ceiling = total + value, top - BAND
+    for i in range(len(eta)):  # a lone event's score is 0, and its rounding must not pass for one
+        score[i] = score[i] if abs(score[i]) > ROUNDING * deaths[i] else 0.0
     return total
 
 
@@ -117,13 +116,7 @@ class Cox(riata.Loss):
             raise riata.InputError("y has no events: every time is censored.")
 
     def prepare(self, y: Floats, weights: Floats) -> dict[str, Any]:
-        return RiskSets.of(y, weights / weights.sum(), self.efron)._asdict() | {"exact": 0.0}
-
-    def derivatives(self, y: Floats, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """The score, and the exact diagonal of the Hessian."""
-        call = cox.bind(self, self.prepare(y, weights) | {"exact": 1.0}, y.shape[1])
-        _, score, curvature = call.evaluate(y, eta[None], weights / weights.sum(), 1)
-        return score[0], curvature[0]
+        return RiskSets.of(y, weights / weights.sum(), self.efron)._asdict()
 
     def mean(self, eta: Floats) -> Floats:
         """The relative risk."""
