@@ -15,7 +15,7 @@ def criterion(problem: riata.Problem, path: riata.Path, fit: Floats, price: Floa
     """
     if problem.data.clusters is None:
         return fit + price
-    used = path.values.reshape(*path.values.shape[:2], problem.outputs).any(axis=2)
+    used = np.asarray(path.values.reshape(*path.values.shape[:2], problem.outputs).any(axis=2))
     sizes, chosen = used.sum(axis=1), 0
     while True:
         dependence = _dependence(problem, path, chosen, path.support[used[chosen]])

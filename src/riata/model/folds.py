@@ -89,7 +89,7 @@ class Folds:
 
     def held_weights(self, weights: Floats) -> Floats:
         """The total weight of each fold's held-out rows."""
-        return np.bincount(self.owners, weights[self.rows], len(self))
+        return np.bincount(self.owners, weights[self.rows], len(self)).astype(float)
 
     def complementary(self, weights: Floats) -> Mask:
         """Whether each training set is all of some weights but those of its held-out rows."""

@@ -95,7 +95,7 @@ def _in_compiled_calls(request: Request, context: Context, label: str) -> list[F
     from riata.model.solving.batch import solve_batch
 
     problems, folds, X = request.problems, request.folds, request.problems[0].data.X
-    usable = 1 + max(np.count_nonzero(problem.data.factors < np.inf) for problem in problems)
+    usable = 1 + max(int(np.count_nonzero(each.data.factors < np.inf)) for each in problems)
     cells = len(problems) * len(folds) * (X.size + sum(X.shape) + 5 * len(request.grids[0]))
     calls = math.ceil(cells / CELLS_PER_CALL)
     if request.best is not None:
@@ -119,6 +119,7 @@ def _in_turn(
     request: Request, solve: Callable[[Request], Any], calls: int
 ) -> list[FoldFits] | None:
     """A race, in which each call starts from the best total of those before it."""
+    assert request.best is not None
     found, best = [], request.best
     held = request.folds.held_weights(request.problems[0].data.weights)
     for some in _pieces(len(request.problems), calls):

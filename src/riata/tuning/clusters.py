@@ -67,7 +67,7 @@ def _counts(problem: Problem) -> tuple[Floats, Floats]:
     data = problem.data
     assert data.clusters is not None
     counts = data.weights * (stats.effective_rows(data.weights) / data.weights.sum())
-    return counts, np.bincount(data.clusters, counts)
+    return counts, np.bincount(data.clusters, counts).astype(float)
 
 
 def _columns(problem: Problem, columns: Indices) -> Iterator[tuple[Floats, Floats]]:
@@ -85,5 +85,5 @@ def _sums(problem: Problem, blocks: Iterable[Floats]) -> Iterator[tuple[Floats, 
     assert clusters is not None
     for block in blocks:
         centred = block - (block @ counts / counts.sum())[:, None] * problem.data.intercept
-        sums = np.array([np.bincount(clusters, counts * vector) for vector in centred])
+        sums = np.array([np.bincount(clusters, counts * vector) for vector in centred], float)
         yield sums, centred**2 @ counts

@@ -55,8 +55,8 @@ def solve_until(problem: Problem, lambdas: Floats, stop: Stop) -> Path:
     if len(lambdas) == 1:
         return null
     # Without the null model to count, the rule ends the rest no earlier than it should.
-    rest = solver.solve_until(lambdas[1:], stop._replace(null_loss=stop.null_loss or null.loss[0]))
-    return stop.cut(Path.join([null, rest]))
+    tail = solver.solve_until(lambdas[1:], stop._replace(null_loss=stop.null_loss or null.loss[0]))
+    return stop.cut(Path.join([null, tail]))
 
 
 def _constant(problem: Problem) -> Path:

@@ -17,7 +17,7 @@ from riata.engine.newton.triangular import solve_factored
 
 #: The sweeps that are remembered. More gain nothing.
 MEMORY = 5
-ONE = np.float32(1)
+ONE: Any = np.float32(1)
 
 
 @record

@@ -7,7 +7,7 @@ step at a new λ starts from where the last two solutions point.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -107,7 +107,7 @@ class Coordinate(NamedTuple):
 
     def find_step(
         self,
-        columns: Columns,
+        columns: Any,  # of the same storage as the copies
         loss: LossTerm,
         penalty: PenaltyTerm,
         point: Point,

@@ -59,7 +59,7 @@ class Quadratic(NamedTuple):
             earlier += 1
         return MOST_SWEEPS
 
-    def sweep(self, steps: Any, moves: Any) -> float:
+    def sweep(self, steps: Any, moves: Any) -> Any:
         """Minimise along each coordinate once. Returns the largest gradient that this removed."""
         table, largest, shift = self.table, np.float32(0), np.float32(self.shift(steps))
         for a in range(len(steps)):

@@ -61,7 +61,7 @@ def _wild_columns(problem: Problem) -> list[tuple[Hashable, float]]:
     for j in np.flatnonzero((design.magnification[:-1] > WILD) & np.isfinite(data.factors)):
         ratio = np.abs(design.standardised(np.array([j]))[0, data.weights > 0]).max()
         if ratio > WILD:
-            found.append((int(j) if data.columns is None else data.columns[j], float(ratio)))
+            found.append((int(j) if data.columns is None else data.columns[int(j)], float(ratio)))
     return found
 
 
