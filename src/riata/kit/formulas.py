@@ -161,7 +161,7 @@ def left_out_rows(trial: Trial) -> None:
     eta: Any = waves(len(y), trial.problem.outputs).squeeze()[None] + (y if loss.residual else 0)
     first = y.reshape(len(y), -1)[:, 0]
     for kept in (np.arange(len(y)) % 3 > 0, np.arange(len(y)) != first.argmax()):
-        with_zeros = loss.value(y, eta, 1.0 * kept)[0]
+        with_zeros = loss.value(y, eta, kept.astype(float))[0]
         without = loss.value(y[kept], eta[:, kept], np.ones(kept.sum()))[0]
         expect(
             np.isclose(with_zeros, without, rtol=1e-7),

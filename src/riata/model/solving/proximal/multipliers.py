@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 LONGEST, SHORTEST = 1e-2, 1e-6
 MOST_ROUNDS, MOST_STEPS = 300, 200
 #: It has stalled after so many rounds that bring no lower error.
-MOST_IDLE = 12
+MOST_IDLE = 60
 
 
 class Multipliers:
