@@ -48,7 +48,8 @@ def inputs(name, seed):
 def outcome(name, seed):
     """Whether the method "answered", "refused" its input, or "explained" why it could not converge.
 
-    Anything else is raised: a warning too, and a stall for which the data shows no cause.
+    Anything else is raised: a warning, unless of a likelihood with no maximum, and a stall for
+    which the data shows no cause.
     """
     X, y, given = inputs(name, seed)
     with warnings.catch_warnings():
@@ -59,6 +60,10 @@ def outcome(name, seed):
             return "refused"
         except riata.ConvergenceError as error:
             if not re.search(r"lambda = \S+ \w", str(error)):
+                raise
+            return "explained"
+        except RuntimeWarning as warning:
+            if "likelihood has no maximum" not in str(warning):
                 raise
             return "explained"
         assert np.isfinite(fit.predict(X)).all()
