@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riata.arrays import Floats, Indices
+from riata.engine.design.design import Design
 from riata.engine.proximal.blocks import Blocks
 from riata.errors import InputError
 
@@ -88,10 +89,10 @@ class Coordinates:
         call = penalty.kernel.bind(penalty)
         one = np.ones(1)
         entry = float(call.evaluate(0 * one, one[None], one, 1)[1][0, 0]) if radial else 0.0
+        spread = stretch * _root_mean_squares(design)[column]
         return Blocks(
-            starts, factor * np.sqrt(sizes) ** radial, owner, column, output, stretch,
-            stretch * design.magnification[column], lower, upper, call.address, call.parameters,
-            radial, entry, np.zeros(sizes.max(initial=0)), np.zeros(4),
+            starts, factor * np.sqrt(sizes) ** radial, owner, column, output, stretch, spread,
+            lower, upper, *call, radial, entry, np.zeros(sizes.max(initial=0)), np.zeros(4),
         )  # fmt: skip
 
     def _bounds(self, column: Indices, stretch: Floats, joint: np.ndarray) -> list[Floats]:
@@ -147,6 +148,14 @@ class Coordinates:
         used = slopes.any(axis=1)
         kept = slopes[used].reshape(np.count_nonzero(used), *table.shape[1:])
         return intercept.reshape(table.shape[1:]), support[used], kept.transpose(1, 0, 2)
+
+
+def _root_mean_squares(design: Design) -> Floats:
+    """Of the standardised columns and the intercept's, but at least 1."""
+    if design.intercept:
+        return design.magnification
+    sizes = np.hypot(*design.moments(design.weights)) * design.inverse_scale
+    return np.maximum(np.append(sizes, 1.0), 1.0)
 
 
 def column_sizes(problem: Problem, coef: Floats) -> Floats:
