@@ -11,7 +11,69 @@ INTRODUCTION = """# Benchmarks
 method and the machine. *Italics* mark a cell that misses its aim.
 """
 #: What a user would ask for, its peer, and the part, title, row and column that hold its ratio.
-HEADLINES: list[tuple[str, str, str, str, str, str]] = []
+HEADLINES = [
+    ("Lasso path, 200 × 1000", "glmnet", "engine", "", "Gaussian path | glmnet", "200 × 1000"),
+    (
+        "Cross-validated lasso, 5000 × 500",
+        "cv.glmnet",
+        "engine",
+        "",
+        "Gaussian 10-fold cross-validation",
+        "5000 × 500",
+    ),
+    (
+        "Logistic path, 5000 × 500",
+        "the fastest",
+        "targets",
+        "Dense likelihood",
+        "Binomial path",
+        "5000 × 500",
+    ),
+    (
+        "Cross-validated logistic lasso, 5000 × 500",
+        "the fastest",
+        "targets",
+        "Cross-validation",
+        "Binomial CV",
+        "5000 × 500",
+    ),
+    (
+        "Logistic path on word counts, at the peer's accuracy",
+        "the fastest",
+        "targets",
+        "through tol",
+        "Binomial path",
+        "word counts",
+    ),
+    (
+        "Cross-validated lasso on word counts",
+        "the fastest",
+        "targets",
+        "Cross-validation",
+        "Lasso CV",
+        "word counts",
+    ),
+    ("Huber path, 200 × 1000", "hqreg", "engine", "", "Huber path", "200 × 1000"),
+    ("Quantile path, 200 × 1000", "hqreg", "engine", "", "Exact quantile path", "200 × 1000"),
+    ("Cox path, 200 × 1000", "glmnet", "families", "", "cox path to 1e-06 | glmnet", "200 × 1000"),
+    (
+        "Group lasso path, 200 × 1000",
+        "adelie",
+        "groups",
+        "",
+        "group_lasso path to 1e-05 | adelie",
+        "200 × 1000",
+    ),
+    ("PENSE path, 100 × 30", "pense", "breakdown", "", "PENSE path, 50 λ", "100 × 30"),
+    (
+        "T-Rex, 300 × 1000",
+        "TRexSelector",
+        "trex",
+        "",
+        "T-Rex, plain | TRexSelector | 30×",
+        "300 × 1000",
+    ),
+]
 
 
 def sections() -> dict[str, str]:
