@@ -79,7 +79,8 @@ class Multipliers:
             least, idle = (error, 0) if error < 0.999 * least else (least, idle + 1)
             if not np.isfinite(error) or idle > MOST_IDLE:
                 break
-            if error > 0.01 * last and step > 2 * SHORTEST:
+            shortest = SHORTEST * (10 if self._noise() > 2 * tolerance else 1)  # rounding grows
+            if error > 0.01 * last and step > 2 * shortest:
                 step, self.factor = step / 10, None
             last = error
         self.point.eta[:] = loss.eta
