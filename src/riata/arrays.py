@@ -19,7 +19,10 @@ MOST_CELLS, MOST_COPIED = 2 * 10**9, 5 * 10**8
 
 
 def require_room(what: str, cells: float, remedy: str, most: int = MOST_CELLS) -> None:
-    """Refuse to make an array of more than ``most`` doubles, and say what to do instead."""
+    """Refuse to make an array of more than ``most`` doubles, and say what to do instead.
+
+    >>> require_room("The copy", 1e3, "Use fewer rows.")
+    """
     if cells > most:
         raise InputError(
             f"{what} would take {cells * 8e-9:,.1f} GB, and the limit is {most * 8e-9:g}. {remedy}"
@@ -27,7 +30,12 @@ def require_room(what: str, cells: float, remedy: str, most: int = MOST_CELLS) -
 
 
 def dense(part: Matrix) -> Floats:
-    """Part of X as an array of doubles. Too large a part of a sparse X is refused."""
+    """Part of X as an array of doubles. Too large a part of a sparse X is refused.
+
+    >>> dense(np.eye(2, dtype=int))
+    array([[1., 0.],
+           [0., 1.]])
+    """
     if not isinstance(part, np.ndarray):
         n, p = part.shape
         what = f"This method's dense copy of {n:,} rows and {p:,} columns of the sparse X"
@@ -37,7 +45,11 @@ def dense(part: Matrix) -> Floats:
 
 
 def product(X: Matrix, coef: Floats) -> Floats:
-    """X·coef from the columns that count. Of a dense X, only a few rows are copied at a time."""
+    """X·coef from the columns that count. Of a dense X, only a few rows are copied at a time.
+
+    >>> product(np.eye(2), np.array([0.0, 3.0]))
+    array([0., 3.])
+    """
     support = np.flatnonzero(coef)
     step = 1 + BLOCK_CELLS // (1 + len(support))
     if not isinstance(X, np.ndarray) or len(X) <= step:

@@ -54,7 +54,11 @@ class ConvergenceError(RiataError, ArithmeticError):
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among the known ones, with the nearest matches."""
+    """The error for a name that is not among the known ones, with the nearest matches.
+
+    >>> print(unknown("loss", "hubr", ["huber", "squared"]))
+    Unknown loss 'hubr'. Did you mean huber?
+    """
     choices = sorted(known)
     nearest = get_close_matches(str(name), choices, n=3, cutoff=0.5)
     if nearest:

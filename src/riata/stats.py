@@ -8,7 +8,11 @@ NORMAL_MAD = 1.482602218505602  # 1 / Φ⁻¹(3/4)
 
 
 def medians(values: Floats, weights: Floats | None = None) -> Floats:
-    """Medians along the last axis."""
+    """Medians along the last axis.
+
+    >>> medians(np.array([[1.0, 2.0, 9.0]]), np.array([1.0, 1.0, 2.0]))
+    array([5.5])
+    """
     if weights is not None and not weights.all():
         values, weights = values[..., weights > 0], weights[weights > 0]
     if weights is None or weights.min() == weights.max():
@@ -22,17 +26,29 @@ def medians(values: Floats, weights: Floats | None = None) -> Floats:
 
 
 def median(values: Floats, weights: Floats | None = None) -> float:
-    """The median of a vector."""
+    """The median of a vector.
+
+    >>> median(np.array([1.0, 2.0, 9.0]))
+    2.0
+    """
     return float(medians(values, weights))
 
 
 def mad(values: Floats, weights: Floats | None = None) -> float:
-    """The median absolute deviation about the median, consistent at the normal."""
+    """The median absolute deviation about the median, consistent at the normal.
+
+    >>> round(mad(np.array([1.0, 2.0, 9.0])), 2)
+    1.48
+    """
     return NORMAL_MAD * median(np.abs(values - median(values, weights)), weights)
 
 
 def spread(values: Floats, weights: Floats | None = None) -> float:
-    """The MAD or, if most values tie, the MAD of those that do not. Zero only for a constant."""
+    """The MAD or, if most values tie, the MAD of those that do not. Zero only for a constant.
+
+    >>> round(spread(np.array([0.0, 0.0, 0.0, 2.0])), 2)
+    2.97
+    """
     if scale := mad(values, weights):
         return scale
     deviation = np.abs(values - median(values, weights))
@@ -41,12 +57,20 @@ def spread(values: Floats, weights: Floats | None = None) -> float:
 
 
 def effective_rows(weights: Floats) -> float:
-    """The sample size: the sum of the weights, but at least Kish's, which no rescaling changes."""
+    """The sample size: the sum of the weights, but at least Kish's, which no rescaling changes.
+
+    >>> effective_rows(np.full(4, 0.25)), effective_rows(np.full(4, 2.0))
+    (4.0, 8.0)
+    """
     return max(float(weights.sum()), kish_rows(weights))
 
 
 def kish_rows(weights: Floats) -> float:
-    """(Σw)²/Σw²: so many equal rows have a mean as precise as the weighted mean (Kish 1965)."""
+    """(Σw)²/Σw²: so many equal rows have a mean as precise as the weighted mean (Kish 1965).
+
+    >>> kish_rows(np.array([0.0, 3.0, 3.0]))
+    2.0
+    """
     largest = weights.max(initial=0.0)
     if not largest:
         return 0.0

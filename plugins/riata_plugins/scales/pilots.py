@@ -43,6 +43,9 @@ def pilot_scale(pilot: riata.Estimate, rule: str) -> float:
     """The scale of a pilot's residuals, which is positive even if it fits exactly.
 
     ``rule`` is "pilot", "mad", "s" or "corrected", as for the loss bisquare.
+
+    >>> round(pilot_scale(problem.estimate(problem.path(np.zeros(1)), 0), "mad"))
+    1
     """
     weights = pilot.problem.data.weights
     scale = RULES[rule](pilot, pilot.residuals(), weights / weights.sum())

@@ -10,7 +10,11 @@ LEAST_SHARE = 1e-4
 
 
 def response_scale(problem: riata.Problem) -> float:
-    """The scale of y, robust if the standardisation is. A likelihood's η has no units: 1."""
+    """The scale of y, robust if the standardisation is. A likelihood's η has no units: 1.
+
+    >>> round(response_scale(problem))
+    3
+    """
     data = problem.data
     if not problem.loss.residual:
         return 1.0
@@ -27,6 +31,9 @@ def residual_scale(problem: riata.Problem) -> float:
     Starting from the spread of y, it alternates a Huber lasso at the universal threshold
     σ·√(2 log p / n), a refit of the selected columns, and a new σ, as the scaled lasso does.
     It resists outliers in y, works for p > n and does not depend on any units.
+
+    >>> round(residual_scale(problem))
+    1
     """
     data = problem.data
     rows, weights = stats.effective_rows(data.weights), data.weights

@@ -119,7 +119,7 @@ class Study:
 
         Examples:
             >>> study = Study(cells=[Scenario(n=60, p=8)], methods=["lasso"], replicates=8)
-            >>> study.run(jobs=1, progress=False).verdict().winner
+            >>> study.run(jobs=1, progress=False).verdict().best[0]
             'lasso'
         """
         replicates = self.replicates if replicates is None else replicates

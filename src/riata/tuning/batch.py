@@ -50,6 +50,10 @@ def solve_folds(
     Neighbouring problems that differ only in their penalty's factors and parameters share compiled
     calls. Those that the engine does not solve by itself go through ``Problem.path``. No result
     depends on the number of threads. Raises ``ConvergenceError`` if a path does.
+
+    >>> (fits,) = solve_folds([problem], [problem.grid(20)], folds, score=problem.loss)
+    >>> fits.losses.shape
+    (20, 5)
     """
     if predictions:
         cells = sum(map(len, grids)) * len(folds.rows)
@@ -69,6 +73,10 @@ def predict_folds(
     """The predictions and paths of a procedure that is no single problem.
 
     ``solve(k)`` gives fold k's path along a grid of ``count`` λs, and may end it early.
+
+    >>> solve = lambda k: folds.training(problem, k).path(np.ones(1))
+    >>> predict_folds(solve, 1, problem.data, folds).eta.shape
+    (1, 100)
     """
 
     def predict(k: int) -> FoldFits:

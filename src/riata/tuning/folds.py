@@ -19,6 +19,9 @@ def make_folds(problem: Problem, folds: Any, rng: np.random.Generator) -> Folds:
     """So many folds, as ``fold_labels`` deals them; or those of a label for each row.
 
     Raises ``InputError`` for labels that are missing, all alike, or that split a cluster.
+
+    >>> make_folds(problem, 4, rng).weights.shape
+    (4, 100)
     """
     data = problem.data
     if not np.ndim(folds):
@@ -35,6 +38,9 @@ def fold_labels(problem: Problem, count: int, rng: np.random.Generator) -> Indic
     Whole ``sampling_units`` are dealt out at random, so a cluster stays together. If the loss has
     ``strata``, such as classes or events, they are dealt in that order, so that even rare ones are
     spread evenly. With fewer units than ``count``, each is a fold.
+
+    >>> np.bincount(fold_labels(problem, 4, rng))
+    array([25, 25, 25, 25])
     """
     units = sampling_units(problem)
     turn = rng.permutation(units.max() + 1)

@@ -35,6 +35,9 @@ def promising_length(problem: Problem, lambdas: Floats) -> int:
 
     Only a smooth lasso on at least 200 rows, and as many columns, has a grid that ends early. It is
     a guess: go on to the whole grid if the folds' curve has not turned upwards by then.
+
+    >>> promising_length(problem, problem.grid(20))
+    20
     """
     if not _may_overfit(problem):
         return len(lambdas)

@@ -62,7 +62,11 @@ def mean_and_error(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def fold_means(costs: Floats, weights: Floats, folds: Folds) -> Floats:
-    """Each fold's weighted mean of some costs of ``folds.rows``, (K, folds). 0 if it has none."""
+    """Each fold's weighted mean of some costs of ``folds.rows``, (K, folds). 0 if it has none.
+
+    >>> fold_means(np.ones((1, 100)), problem.data.weights, folds)
+    array([[1., 1., 1., 1., 1.]])
+    """
     totals = folds.held_weights(weights)
     sums = np.add.reduceat(costs * weights[folds.rows], folds.starts[:-1], axis=1)
     return sums / np.where(totals > 0, totals, np.inf)

@@ -117,6 +117,9 @@ def search(
 
     The choice is that of exact folds. Away from it, the scores of a likelihood or of a large
     problem are approximate. Raises ``ConvergenceError`` if a fold does.
+
+    >>> search(problem, np.array([4.0, 0.1]), [folds]).chosen
+    1
     """
     everywhere = np.arange(len(lambdas))
     if all(tall.suits(problem, folds) for folds in repeats):

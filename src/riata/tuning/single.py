@@ -40,6 +40,9 @@ def solve_until(problem: Problem, lambdas: Floats, stop: Stop) -> Path:
 
     A first λ of infinity is the null model. If the loss overrides ``path``, that is the constant
     that its ``start`` gives. Raises ``ConvergenceError`` if ``Problem.path`` would.
+
+    >>> solve_until(problem, np.array([4.0, 1.0, 0.1]), Stop(max_size=0)).lambdas
+    array([4., 1.])
     """
     if type(problem.loss).path is not Loss.path:
         if lambdas[0] < np.inf:

@@ -42,6 +42,9 @@ def sampling_units(problem: Problem) -> Indices:
 
     Units are numbered by their content, so neither the order of the rows nor the names of the
     clusters matter. Rows without weight get -1. Raises ``InputError`` if there is only one cluster.
+
+    >>> len(set(sampling_units(problem.with_data(clusters=np.arange(100) // 4))))
+    25
     """
     data, rows = problem.data, distinct_rows(problem)
     if data.clusters is None:
@@ -60,6 +63,9 @@ def distinct_rows(problem: Problem) -> Indices:
     as repeated rows, and never test a model on a copy of a row it was fitted to. Where X is so
     discrete that its rows recur with other values of y, equal rows are no copies, and holding them
     out together would take a value out of its cell. Then each row has a number of its own.
+
+    >>> len(set(distinct_rows(problem)))
+    100
     """
     data, used = problem.data, np.flatnonzero(problem.data.weights)
     y = data.y if data.y.ndim == 1 else np.unique(data.y, axis=0, return_inverse=True)[1].ravel()

@@ -35,6 +35,9 @@ def cross_validate(
 
     A first λ of infinity is the null model. With ``keep``, the result has the held-out predictions
     too. Raises ``ConvergenceError`` if a fold does.
+
+    >>> first_minimum(cross_validate(problem, np.array([4.0, 0.1]), folds).score)
+    1
     """
     options: dict[str, Any] = {"criterion": criterion, "keep": keep}
     return cross_validate_each([problem], [lambdas], folds, context, **options)[0]
@@ -49,7 +52,11 @@ def cross_validate_each(
     criterion: str = "loss",
     keep: bool = False,
 ) -> list[Validation]:
-    """``cross_validate`` for several problems, each with its own λs, on the same folds."""
+    """``cross_validate`` for several problems, each with its own λs, on the same folds.
+
+    >>> len(cross_validate_each([problem, problem], [np.array([4.0, 0.1])] * 2, folds))
+    2
+    """
     found = []
     for loss, members in groupby(zip(problems, grids, strict=True), lambda pair: pair[0].loss):
         some, lambdas = zip(*members, strict=True)
@@ -78,6 +85,9 @@ def race(
     far add up to more than the best total of the problems before it. Put the likely winner first:
     it also shows which folds are the hardest, and the others meet those first. Given ``bars``,
     each problem races against its own bar instead.
+
+    >>> int(race([problem], [np.array([4.0, 0.1])], folds, problem.loss)[0].argmin())
+    1
     """
     best = np.inf if bars is None else None
     bars = np.full(len(problems), np.inf) if bars is None else bars
@@ -97,5 +107,9 @@ def race(
 def fold_paths(
     problem: Problem, lambdas: Floats, folds: Folds, context: Context | None = None
 ) -> list[Path]:
-    """The path of each training set at some descending λs."""
+    """The path of each training set at some descending λs.
+
+    >>> len(fold_paths(problem, problem.grid(), folds))
+    5
+    """
     return solve_folds([problem], [lambdas], folds, context, paths=True)[0].paths

@@ -34,6 +34,10 @@ def searched_path(problem: Problem, lambdas: Floats, keys: Indices, trials: int)
     model, and then from refits of its best model to random subsets of the rows. ``problem.start``
     and the null model are among the starts. ``keys`` number the rows, and fix the random subsets.
     One λ gets ``trials`` descents; K of them share what they find, and get √K times as many in all.
+
+    >>> trimmed = problem.replace(loss=riata.loss("trimmed"))
+    >>> searched_path(trimmed, np.ones(1), np.arange(100), 10).support
+    array([0])
     """
     if problem.penalty.kernel.proximal:
         raise InputError(
