@@ -99,7 +99,7 @@ def _cluster(token: str, make: Callable[[], Worker], scheduler: str) -> Iterator
     try:
         import distributed
     except ImportError:
-        raise InputError("A scheduler needs Dask: pip install 'riata[dask]'.") from None
+        raise InputError("A scheduler needs Dask: pip install distributed.") from None
 
     class Delivery(distributed.WorkerPlugin):
         """Reaches every worker, also one that joins or restarts later."""
