@@ -34,7 +34,11 @@ def test_noise_is_rarely_selected(design, unprotected):
     protected = measure("trex", design, range(10))[1]
     assert not protected.refused
     assert protected.fdr <= 0.2
-    assert protected.fdr < measure(partial(fitted, "trex", **unprotected), design, range(10))[1].fdr
+
+    def plain(X, y, seed, clusters=None):
+        return fitted("trex", X, y, seed, **unprotected)
+
+    assert protected.fdr < measure(plain, design, range(10))[1].fdr
 
 
 def test_rare_cases_are_no_outliers_and_rare_signals_are_found():

@@ -1,7 +1,6 @@
 """The knockoff filter, from data to an estimate."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,18 +10,16 @@ from riata_plugins.knockoffs.designs import Augmented, fixed_x, model_x
 from riata_plugins.knockoffs.result import Filtered
 from riata_plugins.knockoffs.settings import Filter
 from riata_plugins.knockoffs.statistics import coefficient_differences, posterior_differences
-from riata_plugins.protection.checks import Protected, protect, refuse_constraints
+from riata_plugins.protection.checks import Protected, protect
+from riata_plugins.protection.levels import named
 from riata_plugins.protection.scores import TOLERATED
 
 
-def select(
-    problems: Sequence[riata.Problem], settings: Filter, context: riata.Context
-) -> riata.Estimate:
+def select(problem: riata.Problem, settings: Filter, context: riata.Context) -> riata.Estimate:
     """Protect the data, make the knockoffs, and keep the columns that beat theirs."""
-    refuse_constraints(problems, settings.name)
-    data = problems[0].data
+    data = problem.data
     covariance = settings.checked_covariance(data.X.shape[1])
-    protected = protect(problems[0], settings.protection, context)
+    protected = protect(problem, settings.protection, context)
     columns, statistics = protected.columns, np.zeros(data.X.shape[1])
     construction, tested = _construction(protected, settings), np.empty(0, np.intp)
     if not columns.constant.all():
@@ -40,10 +37,10 @@ def select(
     level = threshold(statistics, settings.fdr, settings.offset)
     selected = np.flatnonzero(statistics >= level)
     fdp = (settings.offset + np.sum(statistics <= -level)) / len(selected) if len(selected) else 0
-    if untested := int((~columns.constant).sum()) - len(tested):
+    if len(untested := np.setdiff1d(np.flatnonzero(~columns.constant), tested)):
         protected.notes.append(
-            f"{untested} columns were allowed for but not tested, as they are combinations of "
-            "others, or too rare or skewed to have a knockoff."
+            f"{len(untested)} columns were allowed for but not tested, as they are combinations of "
+            f"others, or too rare or skewed to have a knockoff: {named(data, untested)}."
         )
     if not len(selected):
         least = math.ceil(max(settings.offset, settings.fdr) / settings.fdr - 1e-9)

@@ -13,6 +13,7 @@ from riata.arrays import Floats, Indices, Mask
 from riata_plugins.protection import refit
 from riata_plugins.protection.columns import Columns, Rows
 from riata_plugins.protection.dependence import cluster_means, independent
+from riata_plugins.protection.levels import named, reference_levels
 from riata_plugins.protection.outliers import set_aside
 from riata_plugins.protection.pilot import Pilot, fit_pilot
 from riata_plugins.protection.scores import TOLERATED, Departures, departures
@@ -77,7 +78,15 @@ class Protected:
                 "The selected columns predict some rows perfectly, so the likelihood has no "
                 "maximum. The coefficients are Firth's estimates."
             )
-        if constant := int(self.columns.constant.sum()):
+        data, references = self.problem.data, np.flatnonzero(self.columns.left_out)
+        if len(references):
+            notes.append(
+                "The levels of a category were compared with its commonest, which was left out: "
+                f"{named(data, references)}."
+            )
+        if data.groups is not None:
+            notes.append("Columns were selected one by one, and not by category or column_groups.")
+        if constant := int(self.columns.constant.sum()) - len(references):
             notes.append(f"Constant columns were left out ({constant}).")
         coef = np.zeros(self.columns.p)
         coef[selected] = model.coef
@@ -93,37 +102,54 @@ class Protected:
 
 
 def protect(
-    problem: riata.Problem, protection: str, context: riata.Context, scaled: bool = True
+    problem: riata.Problem,
+    protection: str,
+    context: riata.Context,
+    scaled: bool = True,
+    all_levels: bool = False,
 ) -> Protected:
     """Set gross errors aside, even out the rows, whiten them, and measure what is left.
 
     ``protection`` is "auto", "always" or "none". Columns that are not ``scaled`` are taken as they
-    are, which needs "none".
+    are, which needs "none". Each category loses its commonest level, unless ``all_levels``.
     """
     data = problem.data
-    if protection != "none" and (means := cluster_means(data)) is not None:
-        fewer = riata.Problem.of(means[0], problem.loss, problem.penalty, problem.standardize)
-        protected = protect(fewer, protection, context)
-        protected.notes.insert(
-            0, "Dependence protection: y is constant within clusters, so their means were used."
+    if protection == "none" and data.clusters is not None:
+        raise riata.InputError(
+            'protection="none" cannot allow for clusters, so the false discovery rate would not '
+            "hold. Leave out one of the two."
         )
-        return replace(protected, problem=problem, places=means[1])
     centred, quiet = scaled and data.intercept, riata.Context(context.rng, context.threads)
     columns = Columns(data.X, Rows.weighted(np.ones(len(data.y)), centred), quiet, scaled)
     columns.check(data.columns)
+    if not all_levels:
+        columns = columns.without(reference_levels(columns))
     if protection == "none":
         return Protected.as_they_are(
             problem, columns, "No protection against outliers or correlated columns was applied."
         )
+    if (means := cluster_means(data)) is None:
+        return _protected(problem, columns, protection == "always")
+    fewer = riata.Problem.of(means[0], problem.loss, problem.penalty, problem.standardize)
+    averaged = Columns(fewer.data.X, Rows.weighted(fewer.data.weights, centred), quiet)
+    protected = _protected(fewer, averaged.without(columns.left_out), protection == "always")
+    protected.notes.insert(
+        0, "Dependence protection: y is constant within clusters, so their means were used."
+    )
+    return replace(protected, problem=problem, places=means[1])
+
+
+def _protected(problem: riata.Problem, columns: Columns, always: bool) -> Protected:
+    data = problem.data
     if columns.n < FEWEST_ROWS:
         return Protected.as_they_are(problem, columns, "There are too few rows for any protection.")
-    sizes = row_sizes(data.X, protection == "always", quiet)
+    sizes = row_sizes(data.X, always, columns.context)
     errors, pilot = set_aside(problem, columns, sizes > LARGE)
     notes = []
     if errors.aside.any():
         notes.append(f"Outlier protection: {errors.aside.sum()} rows were set aside.")
     plain, found = pilot, departures(pilot, pilot.residual)
-    if (even := _evened(pilot, found, data.y, sizes, protection == "always")) is not None:
+    if (even := _evened(pilot, found, data.y, sizes, always)) is not None:
         pilot = even
         notes.append("Leverage protection: rows were scaled by their size in X.")
     clusters = None if data.clusters is None else data.clusters[~errors.aside]
@@ -178,7 +204,7 @@ def refuse_constraints(problems: Sequence[riata.Problem], name: str) -> None:
             "the lasso penalty and no weighting. It protects against outliers by itself."
         )
     present = {
-        "sample_weight": (data.weights != 1).any(),
+        "sample_weight other than 0 and 1": not np.isin(data.weights, (0, 1)).all(),
         "penalty_factor": (data.factors != 1).any(),
         "bounds on the coefficients": np.isfinite([data.lower, data.upper]).any(),
         "an offset": data.offset is not None,
@@ -187,5 +213,5 @@ def refuse_constraints(problems: Sequence[riata.Problem], name: str) -> None:
         raise riata.InputError(
             f"The selector {name} cannot honour {option}. Leave it out or use another method."
         )
-    if len(data.y) < 3:
-        raise riata.InputError(f"The selector {name} needs 3 rows, and X has {len(data.y)}.")
+    if (rows := np.count_nonzero(data.weights)) < 3:
+        raise riata.InputError(f"The selector {name} needs 3 rows, and X has {rows}.")

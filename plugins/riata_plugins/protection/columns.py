@@ -78,7 +78,7 @@ class Rows(NamedTuple):
 
 
 class Columns:
-    """Column j is ``rows.prepare(X[:, j]) / norms[j]``, or zero if that is constant."""
+    """Column j is ``rows.prepare(X[:, j]) / norms[j]``, or zero if constant or left out."""
 
     def __init__(
         self, X: Matrix, rows: Rows, context: riata.Context | None = None, scaled: bool = True
@@ -95,6 +95,8 @@ class Columns:
         self.norms, self._shifts = moments[0], moments[1:]
         removed = np.abs(self._shifts).sum(0)
         self.means = moments[1:2].sum(0) / np.linalg.norm(rows.whiten(rows.weights))
+        #: The columns that ``without`` has left out. They count as constant.
+        self.left_out = np.zeros(self.p, bool)
         self.constant = self.norms <= 1e-13 * removed
         #: How many columns are not constant, but at least 1.
         self.varying = max(self.p - int(self.constant.sum()), 1)
@@ -135,12 +137,24 @@ class Columns:
 
     def on(self, rows: Rows) -> "Columns":
         """The same matrix on other rows."""
-        return Columns(self.X, rows, self.context)
+        return Columns(self.X, rows, self.context).without(self.left_out)
 
     def some(self, which: slice | Indices) -> "Columns":
         """Some of the columns, on the same rows."""
         X = self.X[:, which]
-        return self if X.shape == self.X.shape else Columns(X, self.rows, self.context)
+        if X.shape == self.X.shape:
+            return self
+        return Columns(X, self.rows, self.context).without(self.left_out[which])
+
+    def without(self, which: Mask | Indices) -> Self:
+        """The columns with some set to zero, so that the others keep their positions."""
+        columns = copy(self)
+        columns.left_out = self.left_out.copy()
+        columns.left_out[which] = True
+        columns.constant = self.constant | columns.left_out
+        columns.varying = max(self.p - int(columns.constant.sum()), 1)
+        columns.scales = self.scales * ~columns.left_out
+        return columns
 
     def shortened(self, lengths: Floats) -> Self:
         """The columns at these lengths, in place of 1."""

@@ -13,8 +13,9 @@ class Knockoff(Filter):
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
         from riata_plugins.knockoffs.selection import select
+        from riata_plugins.protection.subsets import on_rows_in_use
 
-        return select(problems, self, context)
+        return on_rows_in_use(select, problems, self, context)
 
 
 @riata.hookimpl

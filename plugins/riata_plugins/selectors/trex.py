@@ -44,9 +44,10 @@ class TRex(Calibrated, Steps):
     name = "trex"
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
+        from riata_plugins.protection.subsets import on_rows_in_use
         from riata_plugins.trex.selection import select
 
-        return select(problems, self, context)
+        return on_rows_in_use(select, problems, self, context)
 
 
 class ScreenTRex(SingleRound, Steps):
@@ -55,9 +56,10 @@ class ScreenTRex(SingleRound, Steps):
     name = "screen_trex"
 
     def select(self, problems: Sequence[riata.Problem], context: riata.Context) -> riata.Estimate:
+        from riata_plugins.protection.subsets import on_rows_in_use
         from riata_plugins.trex.screening import screen
 
-        return screen(problems, self, context)
+        return on_rows_in_use(screen, problems, self, context)
 
 
 @riata.hookimpl

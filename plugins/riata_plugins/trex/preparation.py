@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats, Indices, require_room
-from riata_plugins.protection.checks import protect, refuse_constraints
+from riata_plugins.protection.checks import protect
 from riata_plugins.protection.columns import Columns, Rows, unit_response
 from riata_plugins.protection.compression import rotate
 from riata_plugins.protection.scores import TOLERATED
@@ -31,19 +31,17 @@ class Setup:
     """What the experiments of one fit share, whatever their number of dummies."""
 
     def __init__(
-        self, problems: Sequence[riata.Problem], settings: RandomExperiments, context: riata.Context
+        self, problem: riata.Problem, settings: RandomExperiments, context: riata.Context
     ) -> None:
-        refuse_constraints(problems, settings.name)
-        data = problems[0].data
+        data = problem.data
         self.settings = settings
         scaled = settings.scaling != "none"
         # Prepared data need not have unit norms, nor lie in the space of their dummies.
         self._rotates = settings.draws_virtually and scaled and repays_rotation(*data.X.shape)
         self._check_size(*data.X.shape)
-        robust = problems[0].standardize == "robust" and settings.protection == "auto"
-        self.protected = protect(
-            problems[0], "always" if robust else settings.protection, context, scaled
-        )
+        robust = problem.standardize == "robust" and settings.protection == "auto"
+        protection = "always" if robust else settings.protection
+        self.protected = protect(problem, protection, context, scaled, protection == "none")
         self.notes = self.protected.notes
         self._rotates &= repays_rotation(*self.protected.columns.X.shape)
         #: The columns that race. Each one's null score has at most the variance of a dummy's.

@@ -1,7 +1,5 @@
 """Screen-T-Rex: one round of experiments, with no target."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.special import ndtri
 
@@ -13,11 +11,9 @@ from riata_plugins.trex.result import Screening
 from riata_plugins.trex.settings import SingleRound
 
 
-def screen(
-    problems: Sequence[riata.Problem], settings: SingleRound, context: riata.Context
-) -> riata.Estimate:
+def screen(problem: riata.Problem, settings: SingleRound, context: riata.Context) -> riata.Estimate:
     """Run one round of experiments, and report the FDR that its majority vote is likely to have."""
-    setup = Setup(problems, settings, context)
+    setup = Setup(problem, settings, context)
     p = setup.columns.p
     experiments, tally = setup.experiments(1, to_end=True), Tally(p, setup.neighbours)
     votes = tally.add(experiments.candidates(1))[0, 0]

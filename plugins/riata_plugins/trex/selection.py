@@ -1,6 +1,5 @@
 """T-Rex at a target false discovery rate, from data to an estimate."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,11 +17,9 @@ from riata_plugins.trex.signals import Signals, locate
 MANY_COLUMNS = 50
 
 
-def select(
-    problems: Sequence[riata.Problem], settings: Calibrated, context: riata.Context
-) -> riata.Estimate:
+def select(problem: riata.Problem, settings: Calibrated, context: riata.Context) -> riata.Estimate:
     """Race the columns against dummies, and then find where the winners' signals lie."""
-    setup = Setup(problems, settings, context)
+    setup = Setup(problem, settings, context)
     found = calibrate(setup.experiments, (setup.columns.n, setup.p), setup.neighbours, settings)
     best = max(found.feasible(settings.fdr), default=None)
     cell = best or Cell(0, -1, -1, 0)
