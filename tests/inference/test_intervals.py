@@ -160,12 +160,12 @@ def test_a_category_is_tested_as_a_whole():
     levels = np.resize(list("abbcd"), 2000)
     frame = pd.DataFrame(X, columns=list("pqrs")).assign(g=levels, y=y + 0.2 * (levels == "c"))
     table = at(frame, "y").infer(columns="g")
-    assert set(table.versus) == {table.index[1]}
-    assert table[BOUNDS].iloc[1].tolist() == [0, 0, 0, 1]
+    (baseline,) = set(table.versus)
+    assert baseline not in table.index
+    with pytest.raises(riata.InputError, match="the others are compared with"):
+        at(frame, "y").infer(columns=baseline)
     dummies, response = pd.get_dummies(levels).to_numpy(float)[:, [0, 2, 3]], frame.y.to_numpy()
-    assert np.allclose(
-        table.estimate.iloc[[0, 2, 3]], least_squares(np.c_[dummies, X], response)[:3]
-    )
+    assert np.allclose(table.estimate, least_squares(np.c_[dummies, X], response)[:3])
     coded = at(pd.get_dummies(frame), "y").infer(columns=["g_a", "g_b", "g_c", "g_d"])
     assert np.allclose(coded[[*BOUNDS, "p_term"]], table[[*BOUNDS, "p_term"]])
     fixed = riata.selector("fixed", lambda_=0.2)

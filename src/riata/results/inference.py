@@ -27,8 +27,6 @@ from riata.tables.weights import RELATIVE
 if TYPE_CHECKING:
     from riata.results.fit import Fit
 
-#: The row of a baseline, which differs from itself by exactly nothing.
-BASELINE = {"estimate": 0.0, "lower": 0.0, "upper": 0.0, "p_value": 1.0, "std_error": 0.0}
 UNBOUNDED = (
     "The data put no bound on the coefficient of {}. Such a column is constant, is a combination "
     "of others, rests on one row or cluster, or separates the outcomes."
@@ -56,18 +54,22 @@ def infer(
         )
     wanted = _positions(fit, columns)
     data, baseline_of = with_baselines(data, fit.coding, fit.active)
+    shown = wanted[~np.isin(wanted, list(baseline_of.values()))]
+    picked = isinstance(columns, str) and columns in ("selected", "all")
+    if len(wanted) and not (len(shown) or picked):
+        raise InputError(
+            f"{fit.coding.columns[wanted[0]]!r} is the level that the others are compared with, "
+            "and has no interval of its own. Ask for the other levels."
+        )
     question = Question(
         method=training.method,
         estimate=training.estimate,
         data=data,
-        terms=_terms(data, wanted, baseline_of.values()),
+        terms=_terms(data, shown, baseline_of.values()),
         level=float(level),
         counted=training.weight_type != RELATIVE,
     )
-    picked = isinstance(columns, str) and columns in ("selected", "all")
-    table = answer(inference, question, context, picked, adjust).reindex(wanted)
-    is_baseline = np.isin(wanted, list(baseline_of.values()))
-    table[is_baseline] = table[is_baseline].fillna(BASELINE | {"p_adjusted": 1.0})
+    table = answer(inference, question, context, picked, adjust).reindex(shown)
     return _labelled(table, fit.coding, data, baseline_of)
 
 
@@ -164,8 +166,6 @@ def _labelled(
     labels, positions = coding.columns, table.index.tolist()
     if data.groups is None:
         table = table.drop(columns="p_term")
-    else:
-        table["p_term"] = table["p_term"].groupby(data.groups[positions]).transform("max")
     if baseline_of:
         table["versus"] = [labels[baseline_of[j]] if j in baseline_of else "" for j in positions]
     table.index = pd.Index([labels[j] for j in positions], tupleize_cols=False)
