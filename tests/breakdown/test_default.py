@@ -164,6 +164,45 @@ def test_the_summary_warns_of_collinear_columns_and_of_a_useless_model(rng):
     X = np.column_stack([a, a + b / 10, c])
     assert "mean little alone: 0, 1." in riata.fit(X, a - b + c + noise / 3).summary()
     assert "mean little" not in riata.fit(X, a + c + noise / 3).summary()
-    assert "clearly better" not in riata.fit(X, a + c + noise / 3).summary()
+    assert "no better" not in riata.fit(X, a + c + noise / 3).summary()
     lasso = riata.selector("subset_or_lasso", model="lasso")
-    assert "clearly better" in riata.fit(X, c / 12 + noise, "default", selector=lasso).summary()
+    assert "no better" in riata.fit(X, c / 12 + noise, "default", selector=lasso).summary()
+
+
+def response(family, eta, rng):
+    if family == "binomial":
+        return rng.logistic(size=len(eta)) < 2 * eta - 1
+    return rng.poisson(np.exp(eta / 2 + 1)) if family == "poisson" else rng.normal(eta)
+
+
+@pytest.mark.parametrize("code", [9, 99])
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+def test_a_few_codes_in_an_indicator_do_not_move_its_slope(rng, family, code):
+    X = np.column_stack([rng.random(300) < 0.3, rng.normal(size=(300, 6))])
+    y = response(family, 1.5 * X[:, 0] + X[:, 1], rng)
+    clean = riata.fit(X[3:], y[3:], family=family)
+    X[:3, 0] = code
+    assert np.allclose(riata.fit(X, y, family=family).values, clean.values, rtol=0.1, atol=0.1)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_a_wild_cell_whose_y_agrees_does_not_shrink_its_column(rng, family):
+    X = rng.normal(size=(300, 6))
+    y = response(family, X[:, 0] - X[:, 1], rng)
+    clean = riata.fit(X, y, family=family)
+    X[y.argmin(), 1] = 1e6
+    assert np.allclose(riata.fit(X, y, family=family).values, clean.values, atol=0.05)
+
+
+def test_a_column_that_separates_the_classes_is_named_alone(rng):
+    X = rng.normal(size=(400, 8))
+    fit = riata.fit(X, X[:, 0] > 0)
+    assert fit.selected == [0]
+    assert "separate the classes" in fit.summary()
+
+
+def test_the_events_of_a_remote_subpopulation_stay(rng):
+    X = rng.normal(size=(2000, 4))
+    y = rng.logistic(size=2000) < -2 - X[:, 0] / 2 * (np.arange(2000) >= 300)
+    X[:300, 0] += 30
+    assert len(riata.fit(X, y).outliers) == 0

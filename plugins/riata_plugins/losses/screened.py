@@ -2,7 +2,10 @@
 
 from typing import ClassVar
 
+import numpy as np
+
 import riata
+from riata.arrays import Mask
 from riata_plugins.losses.binomial import Binomial
 from riata_plugins.losses.poisson import Poisson
 from riata_plugins.losses.squared import Squared
@@ -20,8 +23,20 @@ class Screened(riata.Loss):
         if found.aside.any():  # standardised afresh, so that a wild row costs no precision
             data = data.reweighted(data.weights * ~found.aside)
         staying = riata.Problem.of(data, self.plain, problem.penalty, problem.standardize)
+        if found.remote is not None and problem.standardize == "classical":
+            staying = _scaled_without(staying, found.remote)
         kept = {name: getattr(problem, name) for name in ("tuning", "notes", "tolerance")}
         return [staying.replace(aside=found.reasons, start=found.pilot, **kept)]
+
+
+def _scaled_without(problem: riata.Problem, remote: Mask) -> riata.Problem:
+    """A wild cell that stays would make its column look wide, and so its slope look costly."""
+    weights = problem.data.weights
+    if not (weights @ remote and weights @ ~remote):
+        return problem
+    usual = problem.design.deviations(weights * ~remote)
+    inflated = (usual > 0) & (problem.scales > 2 * usual)
+    return problem.replace(scales=np.where(inflated, usual, problem.scales))
 
 
 class ScreenedSquared(Screened, Squared):

@@ -1,4 +1,13 @@
-"""The forward search: fit the rows inside, let in each row that belongs with them, and repeat."""
+"""The forward search: fit the rows inside, let in each row that belongs with them, and repeat.
+
+A round takes the first of these that lets any row in:
+
+1. Rows whose errors are joined to those inside by a tail.
+2. Rows that only look wrong because the fit extrapolates to them (``_accommodated``).
+3. Remote rows, if most of them agree with the fit and so are a ``_subpopulation``.
+
+When none does, the remote rows that are ``_following`` the fit come in, and the search ends.
+"""
 
 import numpy as np
 
@@ -19,7 +28,9 @@ REMOTE_LIMIT = 3.0
 HARM = 0.05
 #: A remote row carries the relation on if its y goes at least this share of the predicted way.
 ONWARD = 0.25
-#: Rows this many errors out are not even tried in a fit, where they would cost it precision.
+#: The largest share of the rows that may come in on such weak grounds.
+FEW = 0.04
+#: A row whose error is this many times the usual one is never tried in a fit: it would cost digits.
 WILD = 1e3
 
 
@@ -87,9 +98,7 @@ def _scatter(fit: Prediction, counts: Floats) -> float:
 def _subpopulation(fit: Prediction, remote: Floats) -> Mask:
     """The remote rows with a usual y that the fit predicts, provided that most of them are such."""
     y = fit.data.y
-    fitted = y[fit.counts > 0]
-    usual = (fitted.min() <= y) & (y <= fitted.max())
-    usual &= np.abs(y - fit.loss.mean(fit.eta)) <= np.ptp(fitted)
+    usual = _within_range(fit) & (np.abs(y - fit.mean) <= np.ptp(y[fit.counts > 0]))
     agree = _agreeing(fit, (remote > 0) & usual)
     return agree & (remote @ agree > remote.sum() / 2)
 
@@ -98,11 +107,17 @@ def _following(fit: Prediction, remote: Floats) -> Mask:
     """The remote rows that carry the fitted relation on, and do the other rows no harm."""
     data, agree = fit.data, _agreeing(fit, remote > 0)
     centre = np.average(data.y, weights=fit.counts)
-    predicted = fit.loss.mean(fit.eta) - centre
+    predicted = fit.mean - centre
     onward = (data.y - centre) * np.sign(predicted) >= ONWARD * np.abs(predicted)
     onward &= np.abs(fit.errors) < WILD * fit.scale
+    # A tail in X is a few rows. Many must have a usual y, or one that the fit foresees.
+    foreseen = np.abs(data.y - fit.mean) <= np.abs(data.y - centre) / 2
+    sure = agree & (foreseen | _within_range(fit))
+    if remote @ ((agree | onward) & ~sure) > max(FEW * fit.counts.sum(), 3):
+        agree = onward = sure
     for added in _trials(remote * (agree | onward), remote * agree):
-        joint = fit.on_own_columns(fit.counts + added)  # among many others, some would fit anything
+        # Given new columns, a wide fit could reach any remote row by chance.
+        joint = fit.on_own_columns(fit.counts + added)
         if _is_harmless(fit, joint):
             return (added > 0) & (agree | _close(joint))
     return np.zeros(len(remote), bool)
@@ -112,6 +127,11 @@ def _is_harmless(fit: Prediction, joint: Prediction) -> bool:
     """Whether a fit to more rows predicts the first rows about as well."""
     error = joint.inflation * root_mean_square(joint.errors, fit.counts)
     return (error / fit.scale) ** 2 <= 1 + HARM + (fit.size + 1) / fit.counts.sum()
+
+
+def _within_range(fit: Prediction) -> Mask:
+    y, fitted = fit.data.y, fit.data.y[fit.counts > 0]
+    return (fitted.min() <= y) & (y <= fitted.max())
 
 
 def _close(fit: Prediction) -> Mask:

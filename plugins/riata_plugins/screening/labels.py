@@ -29,11 +29,17 @@ def mislabelled(
 
 
 def _worse_than_null(fit: Prediction, remote: Floats) -> Mask:
-    """The remote rows that the null model predicts better, if it does so for them all together.
+    """The remote rows that the null model predicts better, if they are most of the remote rows.
 
-    One label says little, but a cluster of them says much.
+    One label says little, but a cluster of them says much. A minority of such labels is what any
+    subpopulation has.
     """
     y = fit.data.y
     rate = np.average(y, weights=fit.counts)
     excess = fit.errors**2 / 2 + y * np.log(rate) + (1 - y) * np.log1p(-rate)
-    return (remote > 0) & (excess > 0) & (remote @ excess > 0)
+    worse = np.zeros(len(y), bool)
+    # A subpopulation could hide a cluster, so each predicted class is judged alone too.
+    for group in (remote, remote * (fit.eta > 0), remote * (fit.eta <= 0)):
+        if group @ excess > 0 and group @ (excess > 0) > group.sum() / 2:
+            worse |= (group > 0) & (excess > 0)
+    return worse

@@ -65,6 +65,11 @@ class Prediction:
         return self.data.weights
 
     @property
+    def mean(self) -> Floats:
+        """Each row's predicted y."""
+        return self.loss.mean(self.eta if self.loss.residual else np.clip(self.eta, -300, 300))
+
+    @property
     def size(self) -> int:
         return int(np.count_nonzero(self.fit.coef))
 

@@ -12,9 +12,17 @@ from riata_plugins.screening.tails import root_mean_square
 #: columns, whose distances vary as much as one column does.
 AMONG_ROWS, PER_COLUMN = 6.0, 4.0
 STEPS = 6
+#: A cell is wild at this many deviations of its column's other cells, of which this share must
+#: differ from the median.
+WILD_CELL, RARE = 12.0, 0.05
 
 
 def remote_rows(data: riata.Data, counts: Floats) -> Mask:
+    """The rows that are far out over all the columns, or very far in one."""
+    return (_far_on_average(data, counts) | wild_rows(data, counts, WILD_CELL)) & (counts > 0)
+
+
+def _far_on_average(data: riata.Data, counts: Floats) -> Mask:
     """The rows that a forward search from the centre of X does not reach.
 
     As in BACON (Billor, Hadi and Velleman 2000), the means and standard deviations come from the
@@ -35,7 +43,34 @@ def remote_rows(data: riata.Data, counts: Floats) -> Mask:
         inside = _reached(_distances(reached.design("classical"), columns), counts, inside)
         if np.array_equal(before, inside):
             break
-    return ~inside & (counts > 0)
+    return ~inside
+
+
+def wild_rows(data: riata.Data, counts: Floats, limit: float) -> Mask:
+    """The rows with a cell so many deviations out beyond a gap, as a 9 is among 0s and 1s."""
+    design, shares = data.design("classical"), counts / counts.sum()
+    usable, wild = (design.scale > 0) & (data.factors < np.inf), np.zeros(len(counts), bool)
+    if not isinstance(data.X, np.ndarray):  # spares the columns that the loop would skip
+        usable &= (data.X != 0).T @ shares > RARE
+    columns, width = np.flatnonzero(usable), max(1, BLOCK_CELLS // len(counts))
+    for first in range(0, len(columns), width):
+        block = design.standardised(columns[first : first + width])
+        block -= (block @ shares)[:, None]
+        beyond = (np.abs(block) > PER_COLUMN) & (counts > 0)
+        for j in np.flatnonzero(beyond.any(axis=1)):
+            wild |= _beyond_a_gap(block[j], shares * ~beyond[j], limit)
+    return wild
+
+
+def _beyond_a_gap(values: Floats, shares: Floats, limit: float) -> Mask:
+    """The values that are wild beside those with a share, unless nearly all of those are equal."""
+    distances = np.abs(values - np.average(values, weights=shares))
+    spread, edge = root_mean_square(distances, shares), distances[shares > 0].max()
+    outside = distances > edge
+    if not outside.any() or distances[outside].min() <= 2 * edge:
+        return np.zeros(len(values), bool)
+    varied = shares @ (values != stats.median(values, shares)) > RARE
+    return outside & (distances > limit * spread) & varied
 
 
 def _reached(distance: Floats, counts: Floats, inside: Mask) -> Mask:

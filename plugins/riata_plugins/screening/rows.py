@@ -14,13 +14,16 @@ from riata.arrays import Floats, Mask
 from riata_plugins.screening.forward import FEWEST_ROWS, misfits
 from riata_plugins.screening.heaps import heaped_rows
 from riata_plugins.screening.labels import mislabelled
-from riata_plugins.screening.remote import remote_rows
+from riata_plugins.screening.remote import remote_rows, wild_rows
 from riata_plugins.screening.tails import joined_to_centre
 from riata_plugins.subsets.starts import central_rows
 
 PILOT = "robust_subset"
 WRONG_Y = "y is far from what the other rows predict"
 BAD_LEVERAGE = "far out in X, with a y that does not follow the other rows"
+#: Under a likelihood, a cell this far out tells nothing even if y agrees, and swamps its column.
+ABSURD = 100.0
+ABSURD_X = f"a value in X is over {ABSURD:.0f} deviations out"
 
 
 class GrossErrors(NamedTuple):
@@ -30,6 +33,8 @@ class GrossErrors(NamedTuple):
     reasons: dict[str, Mask]
     #: The high-breakdown fit that named the suspects, if it describes all the rows.
     pilot: riata.Estimate | None = None
+    #: The rows that are far out in X, whether they stay or not.
+    remote: Mask | None = None
 
 
 def gross_errors(
@@ -65,7 +70,11 @@ def gross_errors(
         aside, far = misfits(data, loss, counts, suspects & ~heaped, remote), remote
     aside = aside & (counts > 0)
     reasons = {WRONG_Y: aside & ~far, BAD_LEVERAGE: aside & far}
-    return GrossErrors(aside, {why: rows for why, rows in reasons.items() if rows.any()}, pilot)
+    if not loss.residual and counts @ (remote & ~aside):
+        reasons[ABSURD_X] = wild_rows(data, counts, ABSURD) & (counts > 0) & ~aside
+        aside = aside | reasons[ABSURD_X]
+    reasons = {why: rows for why, rows in reasons.items() if rows.any()}
+    return GrossErrors(aside, reasons, pilot, remote)
 
 
 def _unusual_in_x(data: riata.Data, context: riata.Context, loss: riata.Loss) -> Mask:
@@ -80,4 +89,7 @@ def _suspects(data: riata.Data, context: riata.Context, loss: riata.Loss, counts
         return _unusual_in_x(data, context, loss) | ~joined_to_centre(np.sqrt(rates), data.weights)
     if counts.sum() < FEWEST_ROWS:
         return np.zeros(len(counts), bool)
-    return np.array(context.pilot(PILOT, data.replace(weights=counts)).outliers)
+    # Off a heap, gross errors can be half of the rows, so any y that is far from it is suspect too.
+    distance = np.abs(data.y - stats.median(data.y, data.weights))
+    rejected = np.array(context.pilot(PILOT, data.replace(weights=counts)).outliers)
+    return rejected | (distance > 3 * stats.median(distance, counts))

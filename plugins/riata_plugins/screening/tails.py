@@ -68,11 +68,17 @@ def joined_to_centre(values: Floats, counts: Floats) -> Mask:
 def _end(errors: Floats, counts: Floats, edge: float) -> float:
     """Follow the upper tail beyond an edge for as long as each band holds fewer rows than the last.
 
-    That takes in a lognormal or a Pareto tail, and stops at a gap or at a second mode.
+    That takes in a lognormal or a Pareto tail. It stops at a gap, or short of a second mode.
     """
     outer = errors > edge / BAND
     errors, counts = errors[outer], counts[outer]
-    before = counts[errors <= edge].sum()
-    while 0 < (beyond := counts[(errors > edge) & (errors <= BAND * edge)].sum()) < before:
-        edge, before = BAND * edge, beyond
+
+    def held(end: float) -> float:
+        return counts[(errors > end / BAND) & (errors <= end)].sum()
+
+    while 0 < (beyond := held(BAND * edge)) < held(edge):
+        following = held(BAND**2 * edge)
+        if following - beyond > 3 * np.sqrt(following + beyond):  # by more than Poisson chance
+            break
+        edge *= BAND
     return edge

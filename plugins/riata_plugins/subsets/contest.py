@@ -22,6 +22,8 @@ def lasso_wins(lasso: TunedLasso, subset: BestSubset) -> bool:
         return False
     # A subset fits its own rows better than new ones. If even that loses, its folds are spared.
     fitted = data.linear_predictor(fit.intercept, fit.coef)
+    if separates(fit):  # then the lasso would win only by larger slopes than the prior allows
+        return False
     if subset.problem is lasso.problem and gain_in_errors(lasso, fitted, lasso.eta) ** 2 > CRITICAL:
         return True
     if not (gain := gain_in_errors(lasso, subset.eta, lasso.eta)):
@@ -31,6 +33,16 @@ def lasso_wins(lasso: TunedLasso, subset: BestSubset) -> bool:
     if data.clusters is not None:  # the marginal likelihood takes the rows as unrelated
         return False
     return gain**2 + dense_evidence(subset.problem, fit, subset.noise) > CRITICAL
+
+
+def separates(fit: riata.Estimate) -> bool:
+    """Whether a model ranks every row of one class above every row of the other."""
+    data = fit.problem.data
+    if fit.problem.loss.family != "binomial":
+        return False
+    eta, y = data.linear_predictor(fit.intercept, fit.coef), data.y
+    events, others = (eta[(data.weights > 0) & rows] for rows in (y > 0, y < 1))
+    return bool(len(events) and len(others) and events.min() > others.max())
 
 
 def gain_in_errors(lasso: TunedLasso, rival: Floats, own: Floats) -> float:

@@ -83,7 +83,8 @@ def searched(problem: riata.Problem, moments: Moments, total: float = 0.0) -> Su
     matrix = moments.correlations + JITTER * np.eye(len(moments.products))
     chosen = np.arange(forced)
     if moments.products[-1, -1] > 0:
-        chosen = exchanged(matrix, forced, price_list(problem, most), rows * (not total), total)
+        in_logs = 0.0 if total else rows  # an unknown noise makes the deviance n·log(RSS)
+        chosen = exchanged(matrix, forced, price_list(problem, most), in_logs, total)
     norms, products, columns = moments.norms[chosen], moments.products, moments.columns[chosen]
     precision = np.linalg.inv(matrix[chosen][:, chosen]) / np.outer(norms, norms)
     slopes = precision @ products[chosen, -1]

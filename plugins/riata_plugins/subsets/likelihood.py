@@ -87,8 +87,9 @@ def refit(problem: riata.Problem, columns: Indices) -> riata.Estimate:
     """The likelihood on some columns, with a weak normal prior on those that are penalised."""
     data, factors = problem.data, np.full(len(problem.scales), np.inf)
     factors[columns] = data.factors[columns] > 0
+    scales = problem.design.scale if problem.standardize == "none" else problem.scales
     ridge = problem.with_data(factors=factors).replace(
-        penalty=riata.penalty("ridge").textbook(), scales=problem.design.scale, start=None
+        penalty=riata.penalty("ridge").textbook(), scales=scales, start=None
     )
     level = 1 / (PRIOR_DEVIATION**2 * stats.effective_rows(data.weights))
     return ridge.estimate(ridge.solver().solve(np.array([level])), 0)

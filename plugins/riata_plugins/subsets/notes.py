@@ -6,7 +6,7 @@ import numpy as np
 
 import riata
 from riata.arrays import Floats
-from riata_plugins.subsets.contest import gain_in_errors
+from riata_plugins.subsets.contest import gain_in_errors, separates
 from riata_plugins.subsets.exchange import JITTER
 from riata_plugins.subsets.moments import Moments
 from riata_plugins.subsets.procedures import TunedLasso
@@ -18,7 +18,11 @@ DENSE = (
 HEAVY_TAILS = (
     "The errors have heavy tails, so the slopes are a bisquare fit's, which is more precise."
 )
-WEAK = "The model does not predict clearly better than the null model."
+WEAK = "The model predicts no better than the null model, or not clearly so."
+SEPARATED = (
+    "The selected columns separate the classes perfectly, so the sizes of their slopes mean "
+    "little. Check that none of them gives y away."
+)
 #: The usual limit of a variance inflation factor, and the largest model that is checked.
 INFLATION, MOST_COLUMNS = 10.0, 1000
 MOST_NAMES = 6
@@ -30,6 +34,8 @@ def cautions(lasso: TunedLasso, fit: riata.Estimate, eta: Floats) -> Iterator[st
     penalised = problem.data.factors[columns] > 0
     if penalised.any() and gain_in_errors(lasso, lasso.null_eta, eta) < 1:
         yield WEAK
+    if separates(fit):
+        yield SEPARATED
     if 1 < len(columns) <= MOST_COLUMNS and problem.data.intercept:
         correlations = Moments.of(problem, columns).correlations[:-1, :-1]
         inflation = np.linalg.inv(correlations + JITTER * np.eye(len(columns))).diagonal()

@@ -26,7 +26,8 @@ def refit(problem: riata.Problem, fit: riata.Estimate, dense: bool) -> riata.Est
     residuals = fit.residuals()
     # The loss's mean curvature, by a second difference so that a kink counts too.
     step = (stats.spread(residuals, weights) or 1.0) / 4
-    values = problem.loss.value(residuals, np.outer([-step, 0, step], weights >= 0), weights)
+    shifts = np.outer([-step, 0, step], np.ones(len(weights)))
+    values = problem.loss.value(residuals, shifts, weights)
     curvature = max((values[0] - 2 * values[1] + values[2]) / step**2, 0.1)
     path = problem.solver().solve(np.array([fit.tuning["lambda"] * curvature]))
     return problem.estimate(path, 0, curve=fit.curve)
