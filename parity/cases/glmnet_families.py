@@ -286,7 +286,7 @@ def curves(x, y, arguments):
 
 
 MAKE_X = """
-table <- data.frame(size = x[1:12, 1], kind = c("b", "A", "a", "c")[y[1:12] + 1])
+table <- data.frame(size = x[1:12, 1], kind = c("b", "d", "a", "c")[y[1:12] + 1])
 table$size[2] <- table$kind[3] <- table$size[11] <- NA
 made <- makeX(table[1:8, ], table[9:12, ], na.impute = TRUE)
 list(values = rbind(made$x, made$xtest, makeX(table)))"""
@@ -295,7 +295,7 @@ list(values = rbind(made$x, made$xtest, makeX(table)))"""
 def made(x, y, arguments):
     import pandas as pd
 
-    table = pd.DataFrame({"size": x[:12, 0], "kind": np.array([*"bAac"])[y[:12].astype(int)]})
+    table = pd.DataFrame({"size": x[:12, 0], "kind": np.array([*"bdac"])[y[:12].astype(int)]})
     table.loc[[1, 10], "size"] = table.loc[2, "kind"] = None
     return {"values": np.vstack([*r.makeX(table[:8], table[8:], na_impute=True), r.makeX(table)])}
 

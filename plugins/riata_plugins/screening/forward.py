@@ -44,13 +44,13 @@ def misfits(
     floor = least_scale(data.response, counts) if loss.residual else 1.0
     fit = Prediction.of(data, loss, counts * inside, floor)
     # The rows whose y is unremarkable by itself, whatever the model says.
-    plausible = continuing(data.y - stats.median(data.y, counts * inside), counts, inside)
-    # A wide fit is shrunk so much that it falls short of any y at the edge of the others.
-    wide = len(data.factors) > counts.sum()
+    centred = data.y - stats.median(data.y, counts * inside)
+    plausible = continuing(centred, counts, inside)
     for _ in range(ROUNDS):
         grown = inside | with_tails(fit.errors, near, inside, floor, fit.inflation) & (near > 0)
         grown |= plausible & continuing(np.abs(fit.errors), near * (plausible | grown), grown)
-        grown |= plausible & wide & (near > 0) & _close(fit)
+        if len(data.factors) > counts.sum():  # a wide fit falls short of an extreme y
+            grown |= continuing(centred, near, inside) & _close(fit)
         if np.array_equal(grown, inside):
             grown = inside | _accommodated(fit, near * ~inside, plausible)
         if np.array_equal(grown, inside):
