@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-lowest test-plain-numba lint docs parity benchmark stress
 
@@ -7,18 +8,18 @@ demo: .venv/installed
 	$(BIN)/riata demo
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python $(PYTEST)
 
 # What users meet, with every dependency at the lower bound that pyproject.toml states.
 USER_TESTS := tests/interface tests/stored tests/compiled tests/study tests/kit tests/r \
 	tests/test_docs.py tests/test_every_method.py tests/engine/test_registry.py
 
 test-lowest: .venv-lowest/installed
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/cache .venv-lowest/bin/python -m pytest -q $(USER_TESTS)
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/cache .venv-lowest/bin/python $(PYTEST) $(USER_TESTS)
 
 # The engine as it compiles under a numba that is newer than compiled/guard.py knows.
 test-plain-numba: .venv/installed-test
-	RIATA_NUMBA_INTERNALS=0 $(BIN)/python -m pytest -q tests/engine tests/compiled
+	RIATA_NUMBA_INTERNALS=0 $(BIN)/python $(PYTEST) tests/engine tests/compiled
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
