@@ -119,8 +119,9 @@ class Cox(riata.Loss):
         return RiskSets.of(y, weights / weights.sum(), self.efron)._asdict()
 
     def mean(self, eta: Floats) -> Floats:
-        """The relative risk."""
-        return np.exp(eta)
+        """The relative risk, which is infinite if it is beyond a double."""
+        with np.errstate(over="ignore"):
+            return np.exp(eta)
 
     def dispersion(self, y: Floats, eta: Floats, weights: Floats) -> float:
         return 1.0
@@ -130,12 +131,22 @@ class Cox(riata.Loss):
 
     def hazard(self, y: Floats, eta: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """The stratum, the time and the step in the hazard of η = 0, at each time with an event."""
-        sets, top = RiskSets.of(y, weights, self.efron), eta[weights > 0].max()
-        risk = weights * np.exp(np.minimum(eta - top, 0))
-        survivors, dying = over_rows(risk, sets.spans, sets.strata)[:, sets.time]
-        with np.errstate(divide="ignore"):
-            steps = np.log(np.bincount(sets.time, sets.mass / (survivors + sets.left * dying)))
-        return sets.labels, sets.times, np.exp(steps - top)
+        labels, times, steps = self.log_hazard(y, eta, weights)
+        with np.errstate(over="ignore"):
+            return labels, times, np.exp(steps)
+
+    def log_hazard(self, y: Floats, eta: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """The same with the logs of the steps, which a double holds however far η spreads."""
+        sets, ceiling = RiskSets.of(y, weights, self.efron), np.inf
+        terms, steps = np.full(len(sets.time), np.nan), np.full(len(sets.times), -np.inf)
+        while np.isnan(terms).any() and (top := largest_below(eta, weights, ceiling)) > -np.inf:
+            risk = weights / weights.sum() * np.exp(np.where(eta <= top, eta - top, -np.inf))
+            survivors, dying = over_rows(risk, sets.spans, sets.strata)[:, sets.time]
+            at_risk, ceiling = survivors + sets.left * dying, top - BAND
+            taken = np.isnan(terms) & (at_risk > LEAST_RISK)
+            terms[taken] = np.log(sets.mass[taken] / weights.sum() / at_risk[taken]) - top
+        np.logaddexp.at(steps, sets.time, terms)
+        return sets.labels, sets.times, steps
 
 
 @riata.hookimpl

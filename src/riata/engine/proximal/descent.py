@@ -18,6 +18,7 @@ from riata.engine.proximal.anderson import History, extrapolate
 from riata.engine.proximal.blocks import Blocks, block_end, shrink
 from riata.engine.proximal.objective import (
     backtrack,
+    ceiling_of,
     evaluate_loss,
     objective,
     recompute_eta,
@@ -29,6 +30,7 @@ from riata.engine.proximal.products import accumulate, correlate
 from riata.engine.proximal.state import (
     NEEDS_NEWTON,
     PAUSED,
+    ROW_WORK,
     SOLVED,
     STALLED,
     Iterate,
@@ -40,6 +42,8 @@ FULL_EVERY = 6
 MOST_SWEEPS = 100_000
 #: The model's curvature is renewed when the loss's differs from it by this share.
 DRIFT = 0.1
+#: Beyond this η few rows keep any curvature, so descent crawls and yields sooner to Newton's steps.
+WIDE = 10.0
 #: Multiply-adds between returns to Python, where Ctrl-C is noticed.
 WORK_BETWEEN_PAUSES = 3e9
 
@@ -77,7 +81,7 @@ def descend(
         restore(point, history.state)
         if fresh:
             recompute_eta(columns, loss, blocks, point, history.state)
-        ceiling = value + 1e-13 * (abs(value) + abs(tally.loss))
+        ceiling = ceiling_of(point, value)
         value = objective(loss, blocks, point, level)
         if mixed and not value <= ceiling:
             restore(point, history.image)
@@ -90,7 +94,7 @@ def descend(
             renew_metric(loss, point, caution, 0.0)
         elif tally.sweeps % (2 * FULL_EVERY) == 0 and renew_metric(loss, point, caution, 3 * DRIFT):
             history.steps[0] = 0
-        if count <= tally.most_newton and tally.work > allowance:
+        if count <= tally.most_newton and tally.work * max(1.0, tally.reach / WIDE) > allowance:
             return NEEDS_NEWTON
         if tally.sweeps > MOST_SWEEPS:
             return STALLED
@@ -136,7 +140,8 @@ def sweep(
         first, visits = end, visits + size
     for i in range(len(point.eta)):  # the model's score moved by its curvature times η's move
         point.eta[i] += (point.model_score[i] - point.score[i]) / point.metric[i]
-    work = visits * (2 * columns.entries + (100 if blocks.radial else 500)) + 100 * len(point.eta)
+    work = visits * (2 * columns.entries + (100 if blocks.radial else 500))
+    work += ROW_WORK * len(point.eta)
     tally.work, tally.unpaused = tally.work + work, tally.unpaused + work
     return error
 

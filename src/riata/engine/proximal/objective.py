@@ -13,6 +13,7 @@ from riata.engine.proximal.blocks import Blocks, total_cost
 from riata.engine.proximal.products import accumulate
 from riata.engine.proximal.state import (
     ROUNDING,
+    ROW_WORK,
     Iterate,
     RowLoss,
 )
@@ -29,7 +30,7 @@ def try_proposal(
     value: float,
 ) -> tuple[float, bool]:
     """Go towards the proposal as far as the objective falls. Also says if that was all the way."""
-    ceiling = value + 1e-13 * (abs(value) + abs(point.tally.loss))
+    ceiling = ceiling_of(point, value)
     save(point, history.start)
     for a in range(point.tally.count):
         point.coef[point.working[a]] = point.proposal[a]
@@ -42,6 +43,12 @@ def try_proposal(
 
 
 @inner
+def ceiling_of(point: Iterate, value: float) -> float:
+    """The highest objective that is no rise from this one, rounding aside."""
+    return value + 1e-13 * (abs(value) + abs(point.tally.loss)) + 10 * ROUNDING * point.tally.reach
+
+
+@inner
 def backtrack(
     loss: RowLoss, blocks: Blocks, point: Iterate, history: History, level: float, ceiling: float
 ) -> float:
@@ -51,6 +58,7 @@ def backtrack(
         for i in range(len(state)):
             state[i] = (state[i] + history.start[i]) / 2 if halvings < 40 else history.start[i]
         restore(point, state)
+        point.tally.work += ROW_WORK * len(point.eta)
         value = objective(loss, blocks, point, level)
         if value <= ceiling:
             break
@@ -74,6 +82,12 @@ def evaluate_loss(loss: RowLoss, point: Iterate) -> None:
     for i in range(len(eta)):
         noise += abs(score[i]) + abs(curvature[i] * eta[i])
     point.tally.noise = 10 * ROUNDING * noise
+    if point.tally.cancels:
+        n, reach = len(loss.weights), 0.0
+        for first in range(0, len(eta), n):
+            for i in range(n):
+                reach = max(reach, abs(eta[first + i]) if loss.weights[i] > 0 else 0.0)
+        point.tally.reach = reach if reach < np.inf else 0.0
 
 
 @inner

@@ -20,6 +20,8 @@ PREDICT, MINIMISE, CHECK = range(3)
 #: Lists of coordinates are unsigned, so that compiled code need not allow for negative indices.
 INDEX: Any = np.uint32
 ROUNDING = 1e-15
+#: What evaluating the loss costs for each row, in multiply-adds.
+ROW_WORK = 100
 #: The work that descent may do at one λ, in Newton steps; and that if the last λ needed them.
 PATIENCE, SHORT_PATIENCE = 3.0, 0.4
 
@@ -38,6 +40,8 @@ TALLY = np.dtype(
         ("earlier_lambda", float),
         ("tolerance", float),  # for the gradient of a standardised column
         ("noise", float),  # in that gradient, from rounding
+        ("cancels", np.intp),  # whether the loss is a difference of terms as large as η
+        ("reach", float),  # the largest |η| if so, and else 0
         ("least_curvature", float),
         ("patience", float),  # the work that descent may do, as a share of a Newton step's
         ("proposed", np.intp),  # whether ``proposal`` awaits a line search

@@ -72,6 +72,7 @@ class ProximalSolver:
         tally, penalty = point.tally, problem.penalty
         tally["convex"] = problem.loss.convex and penalty.convex
         tally["screened"] = blocks.radial or (penalty.sign_invariant and penalty.convex)
+        tally["cancels"] = problem.loss.shift_invariant and not problem.loss.residual
         tally["most_newton"] = min(MOST_NEWTON, MOST_NEWTON_CELLS // length)
         tally["last_lambda"] = tally["earlier_lambda"] = np.inf
         tally["tolerance"] = max(problem.tolerance or 0.0, TOLERANCE) * rows.score_scale
