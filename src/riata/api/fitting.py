@@ -11,6 +11,7 @@ from riata.model.contexts import as_context
 from riata.model.method import Method
 from riata.model.protocols import Loss, Penalty, Selector, Weighting
 from riata.results.fit import Fit
+from riata.results.perfect import perfect_columns
 from riata.results.record import Training
 from riata.tables.intake import Recipe, take_in
 
@@ -125,7 +126,7 @@ def fit(
     data, weight_type, notes = prepared(intake, chosen.part("loss"), sample_weight, weight_type)
     check_classes(intake.response.coded(chosen.part("loss").family), data)
     estimate = chosen.estimate(data, context)
-    if notes := [*notes, *warn_of_separation(estimate)]:
+    if notes := [*notes, *(warn_of_separation(estimate) or perfect_columns(estimate))]:
         estimate = estimate.replace(notes=(*estimate.notes, *notes))
     return Fit.of(Training.of(chosen, estimate, intake, data, weight_type))
 

@@ -41,6 +41,11 @@ def prepared(
             intake = intake.reweighted(weights.as_counts(given))
     data = intake.data_for(loss.family)
     _check_range(loss, data, intake)
+    if loss.family == families.MULTINOMIAL and data.offset is not None and data.offset.ndim == 1:
+        raise InputError(
+            "An offset that is the same for every class has no effect on a multinomial fit. Give "
+            f"offset a column for each of the {data.y.shape[1]} classes, or leave it out."
+        )
     is_cox = loss.family == families.COX
     if is_cox and not data.weights @ data.y[:, EVENT]:
         raise InputError("There are no events among the rows whose weight is not zero.")
@@ -68,7 +73,9 @@ def check_classes(response: Response, data: Data) -> None:
     """Refuse a class with one row. A row that counts as several is several."""
     if response.classes is not None:
         y = data.y if data.y.ndim > 1 else np.column_stack([1 - data.y, data.y])
-        refuse_rare(response.classes, np.maximum(data.weights @ y, (data.weights > 0) @ np.ceil(y)))
+        sizes = np.maximum(data.weights @ y, (data.weights > 0) @ np.ceil(y))
+        numbers = data.y.ndim == 1 and not response.labelled and response.trials is None
+        refuse_rare(response.classes, sizes, numbers)
 
 
 def warn_of_separation(estimate: Estimate) -> list[str]:

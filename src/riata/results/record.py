@@ -16,12 +16,14 @@ from riata.model.families import COX, GAUSSIAN, MULTINOMIAL, MULTIRESPONSE
 from riata.model.method import Method
 from riata.model.parts import PARTS
 from riata.results.outliers import scale_and_outliers
-from riata.support.checks import Labels
+from riata.support.checks import Labels, listing, places
 from riata.tables.coding import as_label
 from riata.tables.intake import Intake
 from riata.tables.response import Response
 from riata.tables.survival import EVENT
 
+#: The largest share of rows that may be slips in a y of two values.
+FEW_STRAYS = 0.05
 #: Whole numbers that never fall below this are more likely amounts, such as prices, than counts.
 SMALL_COUNT = 20
 
@@ -203,8 +205,24 @@ def _suggestions(intake: Intake, family: str) -> Iterator[str]:
         yield 'y has two values, but this fit is linear. family="binomial" fits probabilities.'
     elif intake.response.family == MULTINOMIAL:
         yield 'y is categorical, but this fit is linear. family="multinomial" fits classes.'
+    elif (strays := _strays(y)).any():
+        odd = listing(f"{value:g}" for value in np.unique(y[strays]))
+        yield (
+            f"y has two values but for {places('row', strays, intake.rows)}, where it is {odd}. "
+            "If that is a slip or a code for no answer, correct it or leave those rows out."
+        )
     elif _may_be_counts(y):
         yield 'y holds whole numbers, none negative. If they are counts, try family="poisson".'
+
+
+def _strays(y: Floats) -> Mask:
+    """The few rows, if any, that keep y from having two values. Counts tail off with no gap."""
+    values, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    order = np.argsort(-sizes)
+    common, others = order[:2], order[2:]
+    few = 0 < sizes[others].sum() <= min(FEW_STRAYS * len(y), sizes[common].min() / 2)
+    tails_off = values[0] >= 0 and (values[common].max() + 1 == values[others]).any()
+    return np.isin(codes, others) & (few and not tails_off)
 
 
 def _may_be_counts(y: Floats) -> bool:

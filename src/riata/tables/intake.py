@@ -29,7 +29,7 @@ from riata.tables.offsets import OffsetRule, as_offset, column_of, offset_parts,
 from riata.tables.predictors import Predictors as Predictors
 from riata.tables.predictors import as_predictors as as_predictors
 from riata.tables.predictors import is_labelled
-from riata.tables.response import Response, assembled, parts_of, recognised
+from riata.tables.response import Response, assembled, blanks_as_missing, parts_of, recognised
 from riata.tables.weights import MIN_ROWS, as_weights
 
 DROP, IMPUTE = "drop", "impute"
@@ -189,7 +189,7 @@ def _by_row(
             given["offset"] = rule.matrix(whole, gaps=True).sum(axis=1)
     order = row_labels(next(iter(given.values()))) if rows is None else rows
     columns = {k: as_column(v, k, count, order) for k, v in given.items() if v is not None}
-    return table, code, rows, columns
+    return table, code, rows, blanks_as_missing(columns)
 
 
 def _uncoded(

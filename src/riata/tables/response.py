@@ -131,7 +131,7 @@ class Response(NamedTuple):
         return InputError(f"A {family} fit cannot take y, which {found}. {remedy}")
 
 
-def refuse_rare(classes: list[Hashable], sizes: Any) -> None:
+def refuse_rare(classes: list[Hashable], sizes: Any, numbers: bool = False) -> None:
     """Refuse classes with under two rows, which no fit can both learn from and be tested on."""
     if len(classes) < 2 or sum(size > 0 for size in sizes) < 2:
         raise InputError("y has only one class, so there is nothing to fit.")
@@ -139,6 +139,8 @@ def refuse_rare(classes: list[Hashable], sizes: Any) -> None:
         raise InputError(
             f"Each class of y needs at least 2 rows, but there are fewer of {listing(rare)}. "
             "Merge classes, or leave those rows out."
+            + ' If y holds amounts and not classes, give family="gaussian".'
+            * numbers
         )
 
 
@@ -199,7 +201,20 @@ def as_response(y: Any, count: int | None = None, rows: Labels = None) -> Respon
         return y
     parts = parts_of(y := recognised(y))
     count = len(next(iter(parts.values()))) if count is None else count
-    return assembled(y, {k: as_column(part, k, count, rows) for k, part in parts.items()}, rows)
+    columns = {k: as_column(part, k, count, rows) for k, part in parts.items()}
+    return assembled(y, blanks_as_missing(columns), rows)
+
+
+def blanks_as_missing(columns: dict[str, Any]) -> dict[str, Any]:
+    """The columns, with no value where y's label is empty or only spaces."""
+    if (y := columns.get("y")) is None or y.dtype.kind != "O":
+        return columns
+    blank = np.array([isinstance(cell, str) and not cell.strip() for cell in y.tolist()])
+    if not blank.any():
+        return columns
+    y = y.copy()
+    y[blank] = np.nan
+    return columns | {"y": y}
 
 
 def _one_column(column: Any, rows: Labels) -> Response:
