@@ -6,6 +6,7 @@ import pytest
 
 import riata
 from riata.model.solving.proximal.solver import ProximalSolver
+from tests.families import hostile
 
 X = np.random.default_rng(0).normal(size=(200, 5))
 CLASSES = np.array(list("abc"))[np.digitize(X[:, 0], [-0.5, 0.5])]
@@ -67,3 +68,7 @@ def test_stray_codes_among_two_values_are_named():
     assert "poisson" not in summary
     y[[4, 7, 11]] = 2
     assert "poisson" in riata.fit(X, y, "lasso").summary()
+
+
+def test_a_block_under_a_vast_ridge_is_exact():
+    assert hostile.violation("multinomial", 253) <= 1e-8

@@ -66,11 +66,14 @@ def shrunk_size(blocks: Blocks, size: float, level: float, step: float, start: f
         excess, curvature = at - size + step * slope, 1 + step * bend
         low, high = (low, at) if excess > 0 else (at, high)
         ahead = at - excess / (curvature if curvature > 0.1 else 0.1)
-        if abs(ahead - at) <= 1e-15 * size:
+        if abs(ahead - at) * max(curvature, 1.0) <= 1e-15 * size:
             return max(ahead, 0.0)
         if ahead <= 0 and low == 0 and may_vanish:
             return 0.0
-        at = ahead if low < ahead <= high else (low + high) / 2
+        if ahead <= 0 and low == 0 and curvature > 1e8:  # the minimum is lost in the rounding of at
+            at = 0.0
+        else:
+            at = ahead if low < ahead <= high else (low + high) / 2
     return at
 
 
