@@ -20,9 +20,9 @@ from riata.tables.survival import STRATUM, TIME
 class Hazard:
     """The cumulative hazard H of a row with η = 0. Any row survives to t with exp(−H(t)·exp(η))."""
 
-    #: For each stratum: the times of its events, H at those, and the end of its follow-up.
+    #: For each stratum: the times of its events, log H at those, and the end of its follow-up.
     times: list[Floats]
-    cumulative: list[Floats]
+    log_cumulative: list[Floats]
     ends: list[float]
     #: The strata as text, and the column of X that holds them, if one was named.
     strata: list[str] | None = None
@@ -35,22 +35,24 @@ class Hazard:
         """The hazard that a loss finds for a model's η."""
         from riata.tables.frames import level_name
 
-        owners, times, steps = loss.hazard(data.y, eta, data.weights)
+        owners, times, steps = loss.log_hazard(data.y, eta, data.weights)
         codes, followed = range(len(strata or [0])), data.y[data.weights > 0]
         return cls(
             [times[owners == k] for k in codes],
-            [np.cumsum(steps[owners == k]) for k in codes],
+            [np.logaddexp.accumulate(steps[owners == k]) for k in codes],
             [float(followed[followed[:, STRATUM] == k, TIME].max(initial=0)) for k in codes],
             None if strata is None else list(map(level_name, strata)),
             column,
         )
 
     @classmethod
-    def from_json(cls, times: list[Any], cumulative: list[Any], **others: Any) -> Self:
+    def from_json(cls, times: list[Any], log_cumulative: list[Any], **others: Any) -> Self:
         """The hazard whose fields these are."""
-        if list(map(len, times)) != list(map(len, cumulative)) or len(times) != len(others["ends"]):
+        lengths = list(map(len, times))
+        if lengths != list(map(len, log_cumulative)) or len(times) != len(others["ends"]):
             raise ValueError("the hazard's times and values differ in number")
-        as_arrays = ([np.array(each, dtype=float) for each in both] for both in (times, cumulative))
+        stored = times, log_cumulative
+        as_arrays = ([np.array(each, dtype=float) for each in both] for both in stored)
         return cls(*as_arrays, **others)  # type: ignore[arg-type]
 
     def as_times(self, times: Any) -> Floats:
@@ -84,6 +86,6 @@ class Hazard:
         baseline = np.full((len(self.times), len(times)), np.nan)
         for k, end in enumerate(self.ends):
             passed = self.times[k].searchsorted(times[times <= end], side="right")
-            baseline[k, times <= end] = np.append(0.0, self.cumulative[k])[passed]
-        with np.errstate(divide="ignore", over="ignore"):
-            return np.exp(-np.exp(np.log(baseline)[codes] + eta[:, None]))
+            baseline[k, times <= end] = np.append(-np.inf, self.log_cumulative[k])[passed]
+        with np.errstate(over="ignore"):
+            return np.exp(-np.exp(baseline[codes] + eta[:, None]))
