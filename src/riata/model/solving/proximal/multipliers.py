@@ -28,6 +28,8 @@ LONGEST, SHORTEST = 1e-2, 1e-6
 MOST_ROUNDS, MOST_STEPS = 300, 200
 #: It has stalled after so many rounds that bring no lower error.
 MOST_IDLE = 60
+#: For a smooth loss, a round that uses up its steps counts as so many.
+EXHAUSTED = 20
 
 
 class Multipliers:
@@ -69,14 +71,16 @@ class Multipliers:
             penalty.steps[:] = np.maximum(step / self.stiffness, self._shortest_steps(tolerance))
             penalty.anchor[:] = penalty.coef
             penalty.damping[:] = step * self.rows.curvature * self.spread**2
-            self._minimise(tolerance / 4)
+            exhausted = not self._minimise(tolerance / 4) and self.rows.smooth
             gap, violation = self._errors()
             loss.duals[:], penalty.multipliers[:] = loss.next_duals, penalty.subgradient
             error = max(gap, violation)
             if error <= tolerance:
                 self._write_back()
                 return True
-            least, idle = (error, 0) if error < 0.999 * least else (least, idle + 1)
+            idle += EXHAUSTED if exhausted else 1
+            if error < 0.999 * least:
+                least, idle = error, 0
             if not np.isfinite(error) or idle > MOST_IDLE:
                 break
             shortest = SHORTEST * (10 if self._noise() > 2 * tolerance else 1)  # rounding grows
@@ -92,8 +96,8 @@ class Multipliers:
         np.maximum.at(largest, self.place, np.abs(self.penalty.coef) / self.spread)
         return np.minimum(ROUNDING * largest[self.place] / (10 * tolerance), 1 / self.stiffness)
 
-    def _minimise(self, tolerance: float) -> None:
-        """Newton's method on the Lagrangian, as far as the multipliers' next move warrants."""
+    def _minimise(self, tolerance: float) -> bool:
+        """Newton's method on the Lagrangian. True if it goes as far as the next round warrants."""
         loss, penalty, last = self.loss, self.penalty, np.inf
         loss.eta[:] = self.rows.loss.origin + penalty.coef @ self.matrix
         terms = self.rows.loss, self.blocks, loss, penalty
@@ -105,12 +109,13 @@ class Multipliers:
             move = self._largest(penalty.subgradient - penalty.multipliers) * loss.step[0]
             wanted = 0.1 * max(self._largest(pull), move * self.rows.curvature)
             if not size > max(tolerance, wanted, self._noise()):
-                break
+                return True
             if self.factor is None or size > 0.1 * last:  # or else the last factor still serves
                 self.factor = self._factorise()
             direction = -dpotrs(self.factor, gradient, lower=True)[0]
             length = line_search(*terms, direction, direction @ self.matrix, gradient @ direction)
             self.factor, last = self.factor if length > 0.5 else None, size
+        return False
 
     def _largest(self, gradient: Floats) -> float:
         return float(np.abs(gradient / self.spread).max(initial=0.0))
