@@ -11,9 +11,10 @@ from riata_plugins.subsets.least_squares import Subset, on_shortlists, searched
 from riata_plugins.subsets.moments import Moments
 from riata_plugins.subsets.prices import price_list
 
-#: The prior deviation of a standardised slope (Gelman et al. 2008). It barely moves an ordinary
-#: fit, and keeps the slopes finite where a column separates the classes.
-PRIOR_DEVIATION = 2.5
+#: The prior of a standardised slope is normal with this deviation (Gelman et al. 2008). Beyond it,
+#: the deviation is widened to the slope, which gives a tail like 1/|β|. That barely moves an
+#: ordinary fit, and keeps the slopes finite where a column separates the classes.
+PRIOR, WIDENINGS = 2.5, 8
 APPROXIMATIONS = 3
 
 
@@ -84,12 +85,17 @@ def _searched(problem: riata.Problem, columns: Indices, working: Working, noise:
 
 
 def refit(problem: riata.Problem, columns: Indices) -> riata.Estimate:
-    """The likelihood on some columns, with a weak normal prior on those that are penalised."""
+    """The likelihood on some columns, with a weak prior on those that are penalised."""
     data, factors = problem.data, np.full(len(problem.scales), np.inf)
-    factors[columns] = data.factors[columns] > 0
     scales = problem.design.scale if problem.standardize == "none" else problem.scales
-    ridge = problem.with_data(factors=factors).replace(
-        penalty=riata.penalty("ridge").textbook(), scales=scales, start=None
-    )
-    level = 1 / (PRIOR_DEVIATION**2 * stats.effective_rows(data.weights))
-    return ridge.estimate(ridge.solver().solve(np.array([level])), 0)
+    ridge = problem.replace(penalty=riata.penalty("ridge").textbook(), scales=scales, start=None)
+    level, deviations = 1 / stats.effective_rows(data.weights), np.full(len(columns), PRIOR)
+    for _ in range(WIDENINGS):
+        factors[columns] = (data.factors[columns] > 0) / deviations**2
+        posed = ridge.with_data(factors=factors.copy())
+        fit = posed.estimate(posed.solver().solve(np.array([level])), 0)
+        sizes = np.abs(fit.coef * scales)[columns]
+        if np.all(sizes <= 1.05 * deviations):
+            break
+        deviations = np.maximum(sizes, PRIOR)
+    return fit
