@@ -57,8 +57,10 @@ def mean_and_error(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     shares = weights / weights.sum()
     # Sums, not matrix products: equal models must get exactly equal scores.
     mean = (scores * shares).sum(axis=-1)
-    variance = ((scores - mean[..., None]) ** 2 * shares).sum(axis=-1)
-    return mean, np.sqrt(variance / max(len(shares) - 1, 1))
+    # Scaling by a power of 2 is exact, and keeps the square of a vast score within a double.
+    power = np.frexp(np.abs(scores).max(axis=-1, initial=0.0))[1]
+    variance = (np.ldexp(scores - mean[..., None], -power[..., None]) ** 2 * shares).sum(axis=-1)
+    return mean, np.ldexp(np.sqrt(variance / max(len(shares) - 1, 1)), power)
 
 
 def fold_means(costs: Floats, weights: Floats, folds: Folds) -> Floats:

@@ -14,6 +14,7 @@ from riata.model.path import Path
 from riata.model.protocols import Loss
 from riata.model.solving import ridge, threshold
 from riata.model.solving.formulation import formulate
+from riata.model.solving.intercepts import restore_intercepts
 from riata.model.solving.stalls import stall_error
 from riata.model.solving.stopping import NO_STOP, Stop
 from riata.model.solving.terms import loss_term
@@ -104,7 +105,8 @@ class Solver:
         jobs = np.array([(*stop, 1.0, len(lambdas), space.form.constant, 0, 0, np.inf)], JOB)
         if log := space.run(jobs, np.array([lambdas]), NO_BATCH):
             count = jobs["end"][0]
-            return space.path(log, log.models[0, :count], 0, lambdas[:count])
+            path = space.path(log, log.models[0, :count], 0, lambdas[:count])
+            return restore_intercepts(self.problem, path)
         if self._careful:
             level = lambdas[space.point.tally["index"]]
             raise stall_error(self.problem, space.loss, space.point, level)
