@@ -72,3 +72,8 @@ def test_stray_codes_among_two_values_are_named():
 
 def test_a_block_under_a_vast_ridge_is_exact():
     assert hostile.violation("multinomial", 253) <= 1e-8
+
+
+@pytest.mark.parametrize("seed", [295, -2])
+def test_a_vast_eta_meets_the_condition_or_is_an_error(seed):
+    assert hostile.outcome(hostile.violation, "cauchit", seed) in ("answered", "not converged")
