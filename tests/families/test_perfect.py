@@ -77,3 +77,8 @@ def test_a_block_under_a_vast_ridge_is_exact():
 @pytest.mark.parametrize("seed", [295, -2])
 def test_a_vast_eta_meets_the_condition_or_is_an_error(seed):
     assert hostile.outcome(hostile.violation, "cauchit", seed) in ("answered", "not converged")
+
+
+@pytest.mark.parametrize("seed", [120, 337, 529, 940])
+def test_short_steps_do_not_pass_for_convergence(seed):
+    assert hostile.violation("mgaussian", seed) <= 1e-8

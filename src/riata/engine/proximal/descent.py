@@ -40,6 +40,8 @@ from riata.engine.proximal.state import (
 #: Every so many sweeps visit the coordinates at zero too.
 FULL_EVERY = 6
 MOST_SWEEPS = 100_000
+#: The most sweeps that are spent within the noise of rounding.
+MOST_NEAR = 100
 #: The model's curvature is renewed when the loss's differs from it by this share.
 DRIFT = 0.1
 #: Beyond this η few rows keep any curvature, so descent crawls and yields sooner to Newton's steps.
@@ -54,7 +56,7 @@ def descend(
 ) -> int:
     """Minimise over the working set, until that is done or Newton's method would be quicker."""
     tally, count = point.tally, point.tally.count
-    length, caution = count + len(point.eta), 1.0
+    length, caution, near = count + len(point.eta), 1.0, 0
     # Only a full sweep from a freshly computed η can show convergence: extrapolation makes η drift.
     full = fresh = True
     history.steps[0] = 0
@@ -70,7 +72,10 @@ def descend(
         save(point, history.start)
         error = sweep(columns, loss, blocks, point, history.residual, level, full)
         allowed = tally.tolerance + tally.noise
-        if fresh and error <= allowed:
+        # Steps as long as the noise add up over similar columns, so try a while for shorter ones.
+        near += error <= allowed
+        share = 0.1 if near < MOST_NEAR and not tally.proposals else 1.0
+        if fresh and error <= tally.tolerance + share * tally.noise:
             evaluate_loss(loss, point)
             return SOLVED
         tally.sweeps, tally.moved = tally.sweeps + 1, True
@@ -125,6 +130,7 @@ def sweep(
     tally, working, coef = point.tally, point.working[: point.tally.count], point.coef
     assign(point.model_score, 1.0, point.score)
     first, error, visits, n = 0, 0.0, 0, len(loss.weights)
+    total = 0.0
     while first < len(working):
         end, size, block = block_end(blocks, working, first), 0, blocks.owner[working[first]]
         for a in range(first, end):
@@ -133,7 +139,8 @@ def sweep(
         if size:
             if point.lipschitz[block] == 0:
                 measure_block(columns, blocks, point, working[first:end], n)
-            error = max(error, step_block(columns, blocks, point, point.visited[:size], level, n))
+            own = step_block(columns, blocks, point, point.visited[:size], level, n)
+            error, total = max(error, own), total + own
         scale = np.sqrt(point.lipschitz[block])
         for a in range(first, end):
             residual[a] = scale * (coef[working[a]] - residual[a])
@@ -143,7 +150,8 @@ def sweep(
     work = visits * (2 * columns.entries + (100 if blocks.radial else 500))
     work += ROW_WORK * len(point.eta)
     tally.work, tally.unpaused = tally.work + work, tally.unpaused + work
-    return error
+    # From the last λ, many short steps may all go one way, and add up in each gradient.
+    return error if tally.sweeps else max(error, total / 10)
 
 
 @inner
@@ -167,12 +175,24 @@ def step_block(
     error *= lipschitz
     has_threshold = blocks.entry > 0 or not blocks.radial
     if has_threshold and squares == 0 and error <= point.tally.noise:  # at it, a block stays out
-        return error
+        beyond = beyond_threshold(blocks, point, members, level) if error and blocks.radial else 0.0
+        if beyond <= point.tally.noise:
+            return error
     for a in range(len(members)):
         c = members[a]
         coef[c], values[a] = values[a], values[a] - coef[c]
     accumulate(columns, blocks, point, members, point.metric, point.model_score, n)
     return error
+
+
+@inner
+def beyond_threshold(blocks: Blocks, point: Iterate, members: Indices, level: float) -> float:
+    """The violation of a radial block at zero, which a stiff ridge hides from its step."""
+    squares, spread = 0.0, 0.0
+    for c in members:
+        squares, spread = squares + point.gradient[c] ** 2, max(spread, blocks.spread[c])
+    threshold = level * blocks.factor[blocks.owner[members[0]]] * blocks.entry
+    return (np.sqrt(squares) - threshold) / spread
 
 
 @inner
