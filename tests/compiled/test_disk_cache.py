@@ -87,7 +87,8 @@ class {}(NamedTuple):
         return self.x + {}
 """
 SOLVER = """
-import riata, one, two
+import riata
+from solvers import one, two
 from riata.compiled.records import by_reference
 
 @riata.jit
@@ -99,12 +100,16 @@ print(run(one.One(1)), run(two.Two(1)), sum(run.stats.cache_hits.values()))
 
 
 def test_an_edit_to_one_record_recompiles_only_for_that_record(tmp_path):
-    def output(step):
-        (tmp_path / "two.py").write_text(RECORD.format("Two", step))
-        return subprocess.check_output([sys.executable, "-B", tmp_path / "run.py"], text=True)
+    """Records are the engine's, so they share a package with the function that takes them."""
 
-    (tmp_path / "one.py").write_text(RECORD.format("One", 1))
-    (tmp_path / "run.py").write_text(SOLVER)
+    def output(step):
+        (folder / "two.py").write_text(RECORD.format("Two", step))
+        command = [sys.executable, "-B", "-c", "import solvers.run"]
+        return subprocess.check_output(command, cwd=tmp_path, text=True)
+
+    (folder := tmp_path / "solvers").mkdir()
+    (folder / "one.py").write_text(RECORD.format("One", 1))
+    (folder / "run.py").write_text(SOLVER)
     assert output(2) == "2 3 0\n"
     assert output(5) == f"2 6 {USE_INTERNALS:d}\n"
 

@@ -19,7 +19,9 @@ def load(tmp_path):
     """Runs source from one file, so that each version meets the disk cache of the last."""
 
     def run(source, **constants):
-        (file := tmp_path / "mine.py").write_text(f"import math, riata\n{source}\n")
+        file, text = tmp_path / "mine.py", f"import math, riata\n{source}\n"
+        if not file.exists() or file.read_text() != text:  # older numbas go by the file's time
+            file.write_text(text)
         return runpy.run_path(str(file), constants, "mine")["mine"]
 
     return run
