@@ -28,7 +28,7 @@ REMOTE_LIMIT = 3.0
 HARM = 0.05
 #: A remote row carries the relation on if its y goes at least this share of the predicted way.
 ONWARD = 0.25
-#: The largest share of the rows that may come in on such weak grounds.
+#: More remote rows with an unusual y than this share of all rows are a cluster.
 FEW = 0.04
 #: A row whose error is this many times the usual one is never tried in a fit: it would cost digits.
 WILD = 1e3
@@ -110,11 +110,11 @@ def _following(fit: Prediction, remote: Floats) -> Mask:
     predicted = fit.mean - centre
     onward = (data.y - centre) * np.sign(predicted) >= ONWARD * np.abs(predicted)
     onward &= np.abs(fit.errors) < WILD * fit.scale
-    # A tail in X is a few rows. Many must have a usual y, or one that the fit foresees.
-    foreseen = np.abs(data.y - fit.mean) <= np.abs(data.y - centre) / 2
-    sure = agree & (foreseen | _within_range(fit))
-    if remote @ ((agree | onward) & ~sure) > max(FEW * fit.counts.sum(), 3):
-        agree = onward = sure
+    # A tail in X is a few rows. If many have an unusual y too, the fit must foresee most of them.
+    unusual = remote * ~_within_range(fit)
+    foreseen = onward & (np.abs(data.y - centre) <= 2 * np.abs(predicted))
+    if unusual.sum() > max(FEW * fit.counts.sum(), 3, 2 * unusual @ foreseen):
+        agree, onward = agree & (unusual == 0), onward & (unusual == 0)
     for added in _trials(remote * (agree | onward), remote * agree):
         # Given new columns, a wide fit could reach any remote row by chance.
         joint = fit.on_own_columns(fit.counts + added)
