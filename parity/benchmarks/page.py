@@ -96,8 +96,10 @@ def cell(text: str, title: str, row: str, column: str) -> str | None:
         entries = [entry.strip() for entry in line.strip("|").split("|")]
         if not line.startswith("|") or column in entries:
             headings = entries
-        elif column in headings and line.startswith(f"| {row} |"):
-            return entries[headings.index(column)].strip("*")
+        elif column in headings and line.replace("| > ", "| ").startswith(f"| {row} |"):
+            stopped = entries[1].startswith("> ")  # a peer that was stopped has a row of its own
+            if entry := entries[headings.index(column)].strip("*"):
+                return "> " * stopped + entry
     return None
 
 
