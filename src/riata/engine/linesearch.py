@@ -6,8 +6,9 @@ from riata.arrays import Floats
 from riata.compiled.native import inner
 from riata.engine.state import LossTerm, PenaltyTerm, Point, evaluate_loss, evaluate_penalty
 
-#: A step will do once the slope has fallen to this share of its first value.
-FLAT = 0.02
+#: A step will do once the slope has fallen to this share of its first value: among local
+#: minima, where the Hessian is a poor guide, and otherwise.
+FLATS = 0.02, 0.1
 
 
 @inner
@@ -26,13 +27,13 @@ def line_search(
     The loss and the penalty are left evaluated at that step, and ``trial`` holds its η.
     """
     (start_value, start_slope), tally = start, point.tally
-    highest = ceiling(point, start_value)
+    highest, flat = ceiling(point, start_value), FLATS[1] if tally.convex else FLATS[0]
     low, low_slope, high, high_slope = 0.0, start_slope, np.inf, 0.0
     step, value = min(1.0, longest), start_value
     for attempt in range(100):
         value, slope, curvature = probe(loss, penalty, point, trial, gram, level, step)
         descended = value <= highest or (tally.convex and slope < 0)
-        if descended and (abs(slope) <= -FLAT * start_slope or (slope < 0 and step == longest)):
+        if descended and (abs(slope) <= -flat * start_slope or (slope < 0 and step == longest)):
             break
         if descended and slope < 0:
             low, low_slope = step, slope

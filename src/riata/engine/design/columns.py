@@ -8,12 +8,26 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.compiled.blas import add_scaled, clear, dot
+from riata.compiled.native import inner
 from riata.compiled.prefetching import prefetch
 from riata.compiled.records import record
 
 NO_SKETCH = np.empty((0, 0), np.int16), np.empty(0), np.empty(0), np.empty(0)
 #: Unsigned, like the positions that they are added to.
 ONE, TWO = np.uintp(1), np.uintp(2)
+
+
+@inner
+def four_of(which: Indices, at: int) -> tuple[int, int, int, int]:
+    """An entry from each quarter of a list, since streams far apart are prefetched better.
+
+    Past the end of the quarters, it gives the entries that are left over.
+    """
+    quarter = len(which) // 4
+    if at < quarter:
+        return which[at], which[at + quarter], which[at + 2 * quarter], which[at + 3 * quarter]
+    last = len(which) - 1
+    return which[last], which[max(last - 1, 0)], which[max(last - 2, 0)], which[last]
 
 
 @record
@@ -48,9 +62,8 @@ class DenseColumns(NamedTuple):
             for j in which:
                 out[j] = vector[j]
             return
-        fours = len(which) - len(which) % 4
-        for at in range(0, fours, 4):  # four at a time, to read the vector less often
-            j0, j1, j2, j3 = which[at], which[at + 1], which[at + 2], which[at + 3]
+        for at in range(len(which) // 4):  # four at a time, to read the vector less often
+            j0, j1, j2, j3 = four_of(which, at)
             x0, x1, x2, x3 = pool[slot[j0]], pool[slot[j1]], pool[slot[j2]], pool[slot[j3]]
             s0 = s1 = s2 = s3 = 0.0
             for i in range(len(vector)):
@@ -59,34 +72,32 @@ class DenseColumns(NamedTuple):
                 s2 += x2[i] * vector[i]
                 s3 += x3[i] * vector[i]
             out[j0], out[j1], out[j2], out[j3] = s0, s1, s2, s3
-        for j in which[fours:]:
+        for j in which[len(which) // 4 * 4 :]:
             out[j] = dot(vector, pool[slot[j]])
 
     def combine(self, which: Indices, coef: Floats, out: Floats) -> None:
         """out = Σ coef[j]·xⱼ, over the listed columns."""
         pool, slot = self.pool, self.slot
         clear(out)
-        fours = len(which) - len(which) % 4
-        for at in range(0, fours, 4):
-            j0, j1, j2, j3 = which[at], which[at + 1], which[at + 2], which[at + 3]
+        for at in range(len(which) // 4):
+            j0, j1, j2, j3 = four_of(which, at)
             x0, x1, x2, x3 = pool[slot[j0]], pool[slot[j1]], pool[slot[j2]], pool[slot[j3]]
             c0, c1, c2, c3 = coef[j0], coef[j1], coef[j2], coef[j3]
             for i in range(len(out)):
                 out[i] += c0 * x0[i] + c1 * x1[i] + c2 * x2[i] + c3 * x3[i]
-        for j in which[fours:]:
+        for j in which[len(which) // 4 * 4 :]:
             add_scaled(out, coef[j], pool[slot[j]])
 
     def add_weighted(self, which: Indices, coef: Floats, weights: Floats, out: Floats) -> None:
         """out += weights ∘ Σ coef[j]·xⱼ, over the listed columns."""
         pool, slot = self.pool, self.slot
-        fours = len(which) - len(which) % 4
-        for at in range(0, fours, 4):
-            j0, j1, j2, j3 = which[at], which[at + 1], which[at + 2], which[at + 3]
+        for at in range(len(which) // 4):
+            j0, j1, j2, j3 = four_of(which, at)
             x0, x1, x2, x3 = pool[slot[j0]], pool[slot[j1]], pool[slot[j2]], pool[slot[j3]]
             c0, c1, c2, c3 = coef[j0], coef[j1], coef[j2], coef[j3]
             for i in range(len(out)):
                 out[i] += weights[i] * (c0 * x0[i] + c1 * x1[i] + c2 * x2[i] + c3 * x3[i])
-        for j in which[fours:]:
+        for j in which[len(which) // 4 * 4 :]:
             x0, c0 = pool[slot[j]], coef[j]
             for i in range(len(out)):
                 out[i] += weights[i] * c0 * x0[i]
@@ -102,14 +113,20 @@ class DenseColumns(NamedTuple):
         for a in range(len(which)):
             out[a] = scale * self.pool[self.slot[which[a]], i]
 
+    def read_rows(self, rows: Indices, which: Indices, scales: Floats, out: Floats) -> None:
+        """``read_row`` into each row of a matrix, one column at a time as they lie in memory."""
+        for a in range(len(which)):
+            x = self.pool[self.slot[which[a]]]
+            for r in range(len(rows)):
+                out[r, a] = scales[r] * x[np.uintp(rows[r])]
+
     def bound_gradients(
         self, which: Indices, score: Floats, unit: Any, length: float, bound: Floats
     ) -> None:
         """bound[j] ≥ |xⱼᵀ score|, and not by much. The score is ``length`` times ``unit``."""
-        sketch, last = self.sketch, len(which) - 1
-        for at in range(0, len(which), 4):
-            j0, j1 = which[at], which[min(at + 1, last)]
-            j2, j3 = which[min(at + 2, last)], which[min(at + 3, last)]
+        sketch = self.sketch
+        for at in range((len(which) + 3) // 4):
+            j0, j1, j2, j3 = four_of(which, at)
             x0, x1, x2, x3 = sketch[j0], sketch[j1], sketch[j2], sketch[j3]
             s0 = s1 = s2 = s3 = np.float32(0)
             for i in range(len(unit)):
@@ -201,6 +218,11 @@ class SparseColumns(NamedTuple):
                 middle = (low + high) // 2
                 low, high = (middle + 1, high) if self.rows[middle] < i else (low, middle)
             out[a] = scale * self.values[low] if low < end and self.rows[low] == i else 0.0
+
+    def read_rows(self, rows: Indices, which: Indices, scales: Floats, out: Floats) -> None:
+        """``read_row`` into each row of a matrix."""
+        for r in range(len(rows)):
+            self.read_row(rows[r], which, scales[r], out[r])
 
     def bound_gradients(
         self, which: Indices, score: Floats, unit: Any, length: float, bound: Floats

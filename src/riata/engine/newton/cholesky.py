@@ -15,11 +15,15 @@ from riata.engine.newton import triangular
 
 #: Keeps a singular Hessian invertible. The step then runs along its null space.
 DAMPING = 1e-13
-#: A row's curvature may drift by this share before the Hessian follows it.
-DRIFT = 0.15
+#: The Hessian follows a row's curvature in notches: this share of it, and this much more for each
+#: free column, since a row then costs more to update.
+NOTCH, NOTCH_PER_COLUMN, WIDEST_NOTCH = 0.03, 0.0007, 0.15
 #: Steps after which a factor is renewed anyway: updates near a singular one can spoil it.
 LIFETIME = 200
+#: A mean change is followed if it is this share of the error that the notches leave.
+WORTH = 0.4
 PANEL = 64
+GOLDEN = (5**0.5 - 1) / 2
 LEDGER = np.dtype(
     [("credit", float), ("peak_trace", float), ("stiffness", float), ("stale", np.intp)]
 )
@@ -32,8 +36,11 @@ class Cholesky(NamedTuple):
     hessian: Floats  # XᵀHX, upper triangle
     upper: Floats
     row_curvature: Floats
+    dither: Floats
     diagonal: Floats
-    panel: Floats
+    panel: Floats  # some rows of X, times the roots of their changes in curvature
+    panel_rows: Indices
+    panel_roots: Floats
     by_row: Floats  # scratch
     by_column: Floats
     drifted: Indices
@@ -46,8 +53,10 @@ class Cholesky(NamedTuple):
         stride = upper.shape[1]
         ledger = np.zeros(1, LEDGER)[0]
         ledger["stale"] = True
+        dither = np.arange(GOLDEN / 2, n * GOLDEN, GOLDEN) % 1
         return cls(
-            hessian, upper, np.empty(n), np.empty(stride), np.empty((PANEL, stride)),
+            hessian, upper, np.empty(n), dither, np.empty(stride), np.empty((PANEL, stride)),
+            np.empty(PANEL, np.intp), np.empty(PANEL),
             np.empty(n), np.empty(columns), np.empty(n, np.intp), ledger,
         )  # fmt: skip
 
@@ -94,7 +103,11 @@ class Cholesky(NamedTuple):
         ledger.credit += step_cost
         ledger.stale = ledger.stale or k == 0 or ledger.stiffness != stiffness
         ledger.stiffness = stiffness
-        count = find_drifted(curvature, self.row_curvature, self.drifted)
+        notch = min(NOTCH + NOTCH_PER_COLUMN * k, WIDEST_NOTCH)
+        drift = round_curvatures(curvature, self.row_curvature, self.dither, notch, self.by_row)
+        count = 0
+        if drift > WORTH * notch * np.sqrt(k / len(curvature)):
+            count = find_changed(self.by_row, self.row_curvature, self.drifted)
         bent = ledger.credit > LIFETIME * step_cost
         for a in range(k):
             bent |= abs(max(bend[free[a]], 0.0) - self.diagonal[a]) > 1e-9 * self.upper[a, a] ** 2
@@ -106,20 +119,32 @@ class Cholesky(NamedTuple):
             return False
         rotated = False
         if not ledger.stale and count <= 2 * columns.entries:
-            rotated = self.update_rows(columns, free, curvature, count, rotating)
+            rotated = self.update_rows(columns, free, self.by_row, count, rotating)
         trace = 0.0
         for a in range(k):
             trace += self.hessian[a, a]
         # Subtracting rows that outweigh the rest leaves only rounding error behind.
         if ledger.stale or count > 2 * columns.entries or trace < 1e-4 * ledger.peak_trace:
-            blas.assign(self.row_curvature, 1.0, curvature)
-            for a in range(k):
-                self.measure_column(columns, free[: a + 1])
+            self.measure_all(columns, free, curvature)
             rotated, ledger.peak_trace = False, 0.0
         if not (rotated and rows_due):
             self.refactorise(free, bend, stiffness)
         ledger.credit, ledger.stale = 0.0, False
         return True
+
+    def measure_all(self, columns: Columns, free: Indices, curvature: Floats) -> None:
+        """Compute the Hessian afresh: from panels of rows if many dense columns are free."""
+        if len(free) > PANEL // 4 and columns.entries >= len(curvature) and not columns.gram:
+            for a in range(len(free)):
+                blas.clear(self.hessian[a, a : len(free)])
+            blas.clear(self.row_curvature)
+            count = find_changed(curvature, self.row_curvature, self.drifted)
+            rotating: Any = np.bool_(False)  # numba would compile again for a plain constant
+            self.update_rows(columns, free, curvature, count, rotating)
+        else:
+            blas.assign(self.row_curvature, 1.0, curvature)
+            for a in range(len(free)):
+                self.measure_column(columns, free[: a + 1])
 
     def measure_column(self, columns: Columns, free: Indices) -> None:
         """Fill in the Hessian's column for the last of the free columns."""
@@ -134,22 +159,25 @@ class Cholesky(NamedTuple):
     ) -> bool:
         """Reweight the drifted rows in the Hessian. True if the factor followed by rotations."""
         k, trace = len(free), 0.0
+        rows, roots = self.panel_rows, self.panel_roots
         for sign in (1.0, -1.0):  # gains first, so that the factor stays definite
             filled = 0
             for at in range(count):
-                i = self.drifted[at]
-                change = sign * (curvature[i] - self.row_curvature[i])
-                if change > 0:
-                    columns.read_row(i, free, np.sqrt(change), self.panel[filled])
-                    self.row_curvature[i] = curvature[i]
-                    filled += 1
+                i = rows[filled] = self.drifted[at]
+                roots[filled] = change = sign * (curvature[i] - self.row_curvature[i])
+                filled += change > 0
                 if filled == PANEL or (filled and at == count - 1):
+                    for row in range(filled):
+                        roots[row] = np.sqrt(roots[row])
+                    columns.read_rows(rows[:filled], free, roots, self.panel)
                     blas.add_outer_products(self.hessian, k, sign, self.panel, filled)
                     for row in range(filled):
                         rotating = rotating and rotate_in(self.upper, 0, k, self.panel[row], sign)
                     filled = 0
             for a in range(k if sign > 0 else 0):
                 trace += self.hessian[a, a]
+        for i in self.drifted[:count]:
+            self.row_curvature[i] = curvature[i]
         self.ledger.peak_trace = max(self.ledger.peak_trace, trace)
         return rotating
 
@@ -167,17 +195,36 @@ class Cholesky(NamedTuple):
 
 
 @inner
-def find_drifted(curvature: Floats, assumed: Floats, rows: Indices) -> int:
-    """List the rows whose curvature is far from the assumed one."""
-    count = 0
+def round_curvatures(
+    curvature: Floats, assumed: Floats, dither: Floats, notch: float, out: Floats
+) -> float:
+    """Round each curvature's change from the assumed one to whole notches, unless it is a jump.
+
+    The rows' thresholds are spread evenly, so their errors cancel. They leave a share of about
+    notch·√(columns/rows) in the Hessian, where one threshold for all would leave a notch. Returns
+    the mean change as a share of the mean curvature, or infinity if a row has gained or lost all.
+    """
+    moved, total, switched = 0.0, 1e-300, 0
     for i in range(len(curvature)):
-        count += abs(curvature[i] - assumed[i]) > DRIFT * curvature[i]
+        old, new = assumed[i], curvature[i]
+        notches = np.floor((new - old) / (notch * old) + dither[i])
+        out[i] = old * (1 + notch * notches) if abs(new - old) < old / 2 else new
+        moved, total = moved + abs(out[i] - old), total + new
+        switched += (old == 0) != (new == 0)
+    return np.inf if switched else moved / total
+
+
+@inner
+def find_changed(new: Floats, old: Floats, rows: Indices) -> int:
+    """List the rows at which two vectors differ, and count them."""
+    count = 0
+    for i in range(len(new)):
+        count += new[i] != old[i]
     if count:  # the loop above vectorises, and this one does not
         count = 0
-        for i in range(len(curvature)):
-            if abs(curvature[i] - assumed[i]) > DRIFT * curvature[i]:
-                rows[count] = i
-                count += 1
+        for i in range(len(new)):
+            rows[count] = i
+            count += new[i] != old[i]
     return count
 
 

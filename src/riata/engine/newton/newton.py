@@ -3,7 +3,7 @@
 On a fixed set of free coefficients with fixed signs the objective is smooth, and for quadratic
 pieces one Newton step solves it. A step ends early where a coefficient meets 0 or a bound, unless
 the whole step, projected onto the signs and bounds, gains more. Where the factored Hessian is out
-of date, it still preconditions conjugate gradients. A kink is handled by the method of multipliers.
+of date, the last step corrects it. A kink is handled by the method of multipliers.
 """
 
 from __future__ import annotations
@@ -100,7 +100,7 @@ class Newton(NamedTuple):
         tally, system = point.tally, self.system
         stiffness = usual = tally.score_scale / tally.eta_scale or 1.0
         value = tally.loss + evaluate_penalty(penalty, point, level, 0.0)
-        unblocked, last_decrement = False, 0.0
+        unblocked, step = False, 0.0
         while True:
             set_tolerance(loss, point, columns.gram, level)
             stationary = self.find_residual(penalty, point)
@@ -121,8 +121,10 @@ class Newton(NamedTuple):
             refreshed = system.refresh(columns, free, point.curvature, point.bend, stiffness)
             if entering:
                 self.admit(columns, penalty, point, stiffness, lookahead)
-            conjugate = unblocked and not (refreshed or entering)
-            slope, last_decrement = self.aim(columns, point, settled, conjugate, last_decrement)
+            if unblocked and not entering and not refreshed:
+                slope = self.aim_by_secant(columns, point, step)
+            else:
+                slope = self.aim(columns, point, settled)
             step, value, unblocked = self.move(columns, loss, penalty, point, level, (value, slope))
             if unblocked and step < STUCK:  # rounding along a null space has spoilt the direction
                 stiffness, unblocked = min(1e4 * stiffness, 1e12 * usual), False
@@ -168,10 +170,8 @@ class Newton(NamedTuple):
             if not apart:
                 return
 
-    def aim(
-        self, columns: Columns, point: Point, settled: int, conjugate: bool, last_decrement: float
-    ) -> tuple[float, float]:
-        """Set the direction. Returns the slope along it, and the Newton decrement.
+    def aim(self, columns: Columns, point: Point, settled: int) -> float:
+        """Set the direction to Newton's. Returns the slope along it.
 
         Coefficients from position ``settled`` on are newly free. Those that would set off the
         wrong way go back to rest.
@@ -185,17 +185,29 @@ class Newton(NamedTuple):
                 j = point.free[a]
                 if step[a] * (-point.side[j] if point.coef[j] else point.side[j]) < 0:
                     self.rest(columns, point, a)
-        decrement, momentum = -blas.dot(step[:k], self.residual), 0.0
-        if conjugate:  # Polak and Ribière's
-            momentum = max(decrement + blas.dot(step[:k], self.last_residual), 0.0) / last_decrement
-        carried = 0.0
         for a in range(k):
-            carried += momentum * point.direction[point.free[a]] * self.residual[a]
-        if not carried < decrement / 2:
-            momentum = carried = 0.0
+            point.direction[point.free[a]] = step[a]
+        return blas.dot(step[:k], self.residual)
+
+    def aim_by_secant(self, columns: Columns, point: Point, last_step: float) -> float:
+        """``aim``, with the Hessian corrected by BFGS to the last step's change in gradient."""
+        k, step, change = point.tally.free, self.newton_step, self.last_residual
+        along, bend, start = 0.0, 0.0, 0.0
         for a in range(k):
-            point.direction[point.free[a]] = step[a] + momentum * point.direction[point.free[a]]
-        return carried - decrement, decrement
+            speed = point.direction[point.free[a]]
+            start += speed * change[a]
+            change[a] = self.residual[a] - change[a]
+            along, bend = along + speed * self.residual[a], bend + speed * change[a]
+        if not bend > -0.1 * start:
+            return self.aim(columns, point, k)
+        for a in range(k):
+            step[a] = along / bend * change[a] - self.residual[a]
+        self.system.solve(columns, point.free[:k], step[:k])
+        momentum = -(last_step * along + blas.dot(step[:k], change)) / bend
+        for a in range(k):
+            step[a] += momentum * point.direction[point.free[a]]
+            point.direction[point.free[a]] = step[a]
+        return blas.dot(step[:k], self.residual)
 
     def move(
         self,

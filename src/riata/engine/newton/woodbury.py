@@ -11,12 +11,14 @@ from riata.compiled import blas
 from riata.compiled.records import record
 from riata.engine.design.columns import Columns
 from riata.engine.newton import triangular
-from riata.engine.newton.cholesky import PANEL, find_drifted
+from riata.engine.newton.cholesky import PANEL
 
 #: An unpenalised column gets the typical diagonal, held to these shares of the loss's curvature:
 #: more would slow convergence, and less would drown the other columns in rounding error.
 FLOORS = 1e-10, 1e-6
 LEDGER = np.dtype([("floor", float), ("stale", np.intp)])
+#: A row's curvature may drift by this share before the factor is renewed.
+DRIFT = 0.15
 
 
 @record
@@ -31,7 +33,6 @@ class Woodbury(NamedTuple):
     panel: Floats
     by_row: Floats  # scratch
     by_column: Floats
-    drifted: Indices
     ledger: Any  # stale: the factor is behind ``outer`` or ``wanted``
 
     @classmethod
@@ -40,7 +41,7 @@ class Woodbury(NamedTuple):
         held, wanted, by_column = np.zeros((3, columns))
         return cls(
             np.zeros((n, n)), np.zeros((n, n)), np.zeros(n), held, wanted, np.empty((PANEL, n)),
-            np.empty(n), by_column, np.empty(n, np.intp), np.zeros(1, LEDGER)[0],
+            np.empty(n), by_column, np.zeros(1, LEDGER)[0],
         )  # fmt: skip
 
     def capacity(self) -> int:
@@ -99,8 +100,9 @@ class Woodbury(NamedTuple):
         for j in free:
             if abs(self.wanted[j] - self.held[j]) > 0.1 * self.wanted[j]:
                 self.ledger.stale = True
-        if find_drifted(curvature, self.row_curvature, self.drifted):
-            self.ledger.stale = True
+        for i in range(len(curvature)):
+            if abs(curvature[i] - self.row_curvature[i]) > DRIFT * curvature[i]:
+                self.ledger.stale = True
         if self.ledger.stale:
             blas.assign(self.row_curvature, 1.0, curvature)
         return self.ledger.stale != 0

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 #: Ratios from which double precision is the likely cause.
 WILD, UNEQUAL = 1e8, 1e5
-#: A likelihood's mean is within the tolerance of its limit beyond this η.
-RUNAWAY = 20.0
+#: A likelihood's mean is within a millionth of its limit beyond this η.
+RUNAWAY = 14.0
 #: The most columns that a message names.
 NAMED = 5
 
