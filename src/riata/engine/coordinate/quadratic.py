@@ -15,11 +15,11 @@ from riata.arrays import Floats
 from riata.compiled import blas
 from riata.compiled.blas import aligned, padded
 from riata.compiled.records import record
-from riata.engine.coordinate.anderson import MEMORY, Anderson
+from riata.engine.anderson import Anderson
 from riata.engine.coordinate.copies import SPARE_ROWS, Copies
 
-#: The most sweeps on one model.
-MOST_SWEEPS = 60
+#: The most sweeps on one model, and those that are remembered. More gain nothing.
+MOST_SWEEPS, MEMORY = 60, 5
 #: The rows of ``Quadratic.table``, with an entry for each coordinate: δ, the gradient at δ = 0, the
 #: penalty's bend, the column's mean under h (0 without an intercept), the root and the inverse of
 #: the second derivative, and the box.
@@ -40,7 +40,8 @@ class Quadratic(NamedTuple):
     def around(cls, copies: Copies, n: int, capacity: int) -> Quadratic:
         """A model that uses these copies."""
         image = aligned(1, padded(n, 16) + SPARE_ROWS, np.float32)[0]
-        table, history = np.empty((8, capacity), np.float32), Anderson.empty(len(image), capacity)
+        table = np.empty((8, capacity), np.float32)
+        history = Anderson.empty(MEMORY, len(image), capacity, np.float32)
         return cls(copies, table, np.empty(n), image, history)
 
     def relax(self, count: int, enough: float) -> int:

@@ -14,8 +14,8 @@ from riata.arrays import Floats, Indices
 from riata.compiled.blas import assign, clear, dot
 from riata.compiled.native import inner
 from riata.engine.design.columns import Columns
-from riata.engine.proximal.anderson import History, extrapolate
 from riata.engine.proximal.blocks import Blocks, block_end, shrink
+from riata.engine.proximal.history import MEMORY, History
 from riata.engine.proximal.objective import (
     backtrack,
     ceiling_of,
@@ -56,13 +56,13 @@ def descend(
 ) -> int:
     """Minimise over the working set, until that is done or Newton's method would be quicker."""
     tally, count = point.tally, point.tally.count
-    length, caution, near = count + len(point.eta), 1.0, 0
+    caution, near, earlier = 1.0, 0, 0
+    coef, eta = history.mixture[:count], history.mixture[count : count + len(point.eta)]
     # Only a full sweep from a freshly computed η can show convergence: extrapolation makes η drift.
     full = fresh = True
-    history.steps[0] = 0
     recompute_eta(columns, loss, blocks, point, history.start)
     value = objective(loss, blocks, point, level)
-    allowance = tally.patience * newton_work(point)
+    allowance = tally.patience * tally.leniency * newton_work(point)
     if tally.proposed:
         value, whole = try_proposal(columns, loss, blocks, point, history, level, value)
         # After a whole step, one sweep shows whether another is needed.
@@ -70,7 +70,8 @@ def descend(
     renew_metric(loss, point, caution, DRIFT)
     while True:
         save(point, history.start)
-        error = sweep(columns, loss, blocks, point, history.residual, level, full)
+        moves = history.sweeps.moves[earlier % MEMORY]
+        error = sweep(columns, loss, blocks, point, moves, level, full)
         allowed = tally.tolerance + tally.noise
         # Steps as long as the noise add up over similar columns, so try a while for shorter ones.
         near += error <= allowed
@@ -81,24 +82,27 @@ def descend(
         tally.sweeps, tally.moved = tally.sweeps + 1, True
         fresh = error <= 4 * allowed
         full = fresh or tally.sweeps % FULL_EVERY == 0 or not tally.screened
-        save(point, history.state)
-        mixed = extrapolate(history, count, length)
-        restore(point, history.state)
+        save(point, history.mixture)
+        assign(history.image[: count + len(eta)], 1.0, history.mixture)
+        mixed = history.sweeps.remember(earlier, coef, eta)
+        if mixed:
+            history.sweeps.mix(earlier, coef, eta)
+            restore(point, history.mixture)
         if fresh:
-            recompute_eta(columns, loss, blocks, point, history.state)
-        ceiling = ceiling_of(point, value)
+            recompute_eta(columns, loss, blocks, point, history.mixture)
+        ceiling, earlier = ceiling_of(point, value), earlier + 1
         value = objective(loss, blocks, point, level)
         if mixed and not value <= ceiling:
             restore(point, history.image)
             if fresh:
-                recompute_eta(columns, loss, blocks, point, history.state)
-            history.steps[0], value = 1, objective(loss, blocks, point, level)
+                recompute_eta(columns, loss, blocks, point, history.mixture)
+            earlier, value = 0, objective(loss, blocks, point, level)
         if not value <= ceiling:  # the model promised too much
             value = backtrack(loss, blocks, point, history, level, ceiling)
-            history.steps[0], caution, fresh = 0, min(2 * caution, 1e3), False
+            earlier, caution, fresh = 0, min(2 * caution, 1e3), False
             renew_metric(loss, point, caution, 0.0)
         elif tally.sweeps % (2 * FULL_EVERY) == 0 and renew_metric(loss, point, caution, 3 * DRIFT):
-            history.steps[0] = 0
+            earlier = 0
         if count <= tally.most_newton and tally.work * max(1.0, tally.reach / WIDE) > allowance:
             return NEEDS_NEWTON
         if tally.sweeps > MOST_SWEEPS:

@@ -8,8 +8,8 @@ from riata.arrays import Floats
 from riata.compiled.blas import assign
 from riata.compiled.native import call_kernel, inner
 from riata.engine.design.columns import Columns
-from riata.engine.proximal.anderson import History
 from riata.engine.proximal.blocks import Blocks, total_cost
+from riata.engine.proximal.history import History
 from riata.engine.proximal.products import accumulate
 from riata.engine.proximal.state import (
     ROUNDING,

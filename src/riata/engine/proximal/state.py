@@ -44,6 +44,7 @@ TALLY = np.dtype(
         ("reach", float),  # the largest |η| if so, and else 0
         ("least_curvature", float),
         ("patience", float),  # the work that descent may do, as a share of a Newton step's
+        ("leniency", float),  # a multiple of that, for a loose tolerance that descent soon meets
         ("proposed", np.intp),  # whether ``proposal`` awaits a line search
         ("proposals", np.intp),  # at this λ
         ("loss", float),

@@ -11,9 +11,9 @@ from riata.compiled.jit import announced, jit
 from riata.compiled.native import inner
 from riata.compiled.records import by_reference
 from riata.engine.design.columns import Columns
-from riata.engine.proximal.anderson import History
 from riata.engine.proximal.blocks import Blocks
 from riata.engine.proximal.descent import descend
+from riata.engine.proximal.history import History
 from riata.engine.proximal.state import (
     CHECK,
     MINIMISE,

@@ -109,7 +109,10 @@ def enlist(blocks: Blocks, point: Iterate, bounds: Bounds, level: float) -> bool
         if count <= room:
             break
         level *= 1.15
-        count = find_violators(blocks, point, bounds, level) or count
+        fewer = find_violators(blocks, point, bounds, level)
+        if fewer == 0:
+            break
+        count = fewer
     for c in bounds.found[:count]:
         point.listed[c] = True
         if not blocks.radial:  # the block has grown

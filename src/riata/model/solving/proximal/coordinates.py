@@ -69,14 +69,15 @@ class Coordinates:
         placed = (labels >= 0) & live & (self.whitened is None)
         used = np.flatnonzero((data.factors < np.inf) & ((unit > 0) | placed))
         used = np.append(used, [p] * data.intercept).astype(np.intp)
-        column, output = np.repeat(used, count), np.tile(np.arange(count), len(used))
+        column, output = used.repeat(count), np.arange(count * len(used)) % count
         label = np.append(labels, -1)[column]
         alone = (label < 0) | (penalty.acts_on == "coefficients")
         key = np.where(alone, p + np.arange(len(column)), label)
         order = np.lexsort((column, output, key))
         column, output = column[order], output[order]
-        starts = np.flatnonzero(np.diff(key[order], prepend=-1, append=-1))
-        sizes = np.diff(starts)
+        keys = np.concatenate([[-1], key[order], [-1]])
+        starts = (keys[1:] != keys[:-1]).nonzero()[0]
+        sizes = starts[1:] - starts[:-1]
         owner = np.repeat(np.arange(len(sizes)), sizes)
         own = np.append(data.factors, 0.0)[column]
         # A block's factor is the mean of its columns'.
@@ -134,9 +135,11 @@ class Coordinates:
         ``values`` has a row for each of the coordinates ``which``.
         """
         blocks, design, p = self.blocks, self.problem.design, len(self.problem.scales)
-        support, place = np.unique(np.append(blocks.column[which], p), return_inverse=True)
+        held = np.zeros(p + 1, bool)
+        held[blocks.column[which]] = held[p] = True
+        support, place = held.nonzero()[0], held.cumsum()[blocks.column[which]] - 1
         table = np.zeros((len(support), values.shape[1], self.outputs))
-        table[place[:-1], :, blocks.output[which]] = values * blocks.stretch[which, None]
+        table[place, :, blocks.output[which]] = values * blocks.stretch[which, None]
         support, slopes = support[:-1], table[:-1].reshape(len(support) - 1, table[0].size)
         slopes *= design.inverse_scale[support, None]
         intercept = table[-1].ravel() - design.centre[support] @ slopes

@@ -108,4 +108,4 @@ def _products(problem: Problem) -> tuple[Floats, Floats]:
             cross[:, :-1][:, span] = weighted @ (block - design.centre[span, None]).T
         cross[:, :-1] *= design.inverse_scale
         cross[:, -1] = weighted.sum(axis=1)
-    return np.block([[gram.matrix, cross.T], [cross, squares]]), centre
+    return np.vstack([np.hstack([gram.matrix, cross.T]), np.hstack([cross, squares])]), centre

@@ -9,8 +9,8 @@ import numpy as np
 from riata import stats
 from riata.arrays import Floats, Indices
 from riata.engine.design.columns import Columns, DenseColumns
-from riata.engine.proximal.anderson import History
 from riata.engine.proximal.blocks import shrink_rows
+from riata.engine.proximal.history import History
 from riata.engine.proximal.state import (
     CHECK,
     NEEDS_COLUMNS,
@@ -32,7 +32,7 @@ from riata.model.solving.proximal.multipliers import Multipliers
 from riata.model.solving.proximal.newton import Newton
 from riata.model.solving.proximal.rows import rows_of
 from riata.model.solving.proximal.threshold import entry_levels
-from riata.model.solving.stalls import RUNAWAY, not_converged
+from riata.model.solving.stalls import not_converged
 from riata.model.solving.stopping import Stop
 from riata.support.parallel import stop_if_cancelled
 
@@ -41,10 +41,14 @@ if TYPE_CHECKING:
 
 #: The optimality condition, as a share of the null model's mean absolute score.
 TOLERANCE = 1e-10
+#: From this tolerance down, Newton's steps are soon cheaper than more sweeps.
+TIGHT = 1e-6
 #: How many λs are solved between two looks at a stopping rule.
 STRIDE = 8
 #: The most coordinates, and cells of their dense columns, for Newton's method.
 MOST_NEWTON, MOST_NEWTON_CELLS = 5000, 2 * 10**8
+#: A likelihood's mean is within the tolerance of its limit beyond this η.
+NO_MAXIMUM = 20.0
 #: After so many Newton steps at one λ, the method of multipliers takes over.
 MOST_PROPOSALS = 40
 
@@ -67,7 +71,7 @@ class ProximalSolver:
         problem, rows, blocks = self.problem, self._rows, self._blocks
         length, count, p = len(rows.loss.origin), len(blocks.column), len(problem.scales)
         point = self._point = Iterate.null(length, p, count, len(blocks.factor))
-        self._history, self._duals = History.empty(count + length), np.zeros(length)
+        self._history, self._duals = History.empty(count, length), np.zeros(length)
         self._bounds = Bounds.blank(len(rows.loss.weights), p, problem.outputs, blocks)
         tally, penalty = point.tally, problem.penalty
         tally["convex"] = problem.loss.convex and penalty.convex
@@ -77,6 +81,7 @@ class ProximalSolver:
         tally["last_lambda"] = tally["earlier_lambda"] = np.inf
         tally["tolerance"] = max(problem.tolerance or 0.0, TOLERANCE) * rows.score_scale
         tally["least_curvature"], tally["patience"] = 1e-4 * rows.curvature, PATIENCE
+        tally["leniency"] = max((problem.tolerance or 0.0) / TIGHT, 1.0) ** 0.5
         self._steps: Newton | None = None
         self._at_null = False
         self._started = coef is not None
@@ -168,7 +173,7 @@ class ProximalSolver:
     def _table(self, count: int) -> Table:
         coordinates, tally = len(self._blocks.column), self._point.tally
         tally["index"] = tally["logged"] = 0
-        values = np.zeros((min(coordinates, 512), count))
+        values = np.zeros((min(2 * coordinates, 512), count))
         return Table(np.full(coordinates, -1), values, np.zeros(count))
 
     def _read(self, lambdas: Floats, table: Table) -> Path:
@@ -231,7 +236,7 @@ class ProximalSolver:
                 tally["proposed"], tally["work"] = True, 0.0
                 tally["proposals"] += 1
                 return True
-            if not (level or problem.loss.residual) and np.abs(point.eta).max() > RUNAWAY:
+            if not (level or problem.loss.residual) and np.abs(point.eta).max() > NO_MAXIMUM:
                 return False  # the likelihood has no maximum
             matrix = self._matrix(working)
             self._at_null = self._at_null and self._stays_null(matrix, level)
