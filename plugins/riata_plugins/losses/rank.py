@@ -8,13 +8,14 @@ import riata
 from riata import stats
 from riata.arrays import Floats
 from riata_plugins._isotonic import pool_adjacent_violators
+from riata_plugins._ordering import ascending
 
 
 @riata.proximal_loss_kernel
 def rank(errors: Floats, weights: Floats, step: float, score: Floats, pairs: float) -> float:
     # The map keeps the order of the errors, and within one order the loss is linear.
     rows = np.flatnonzero(weights)
-    rows = rows[np.argsort(errors[rows])]
+    rows = rows[ascending(errors[rows])]
     slopes, moved, below = np.empty(len(rows)), np.empty(len(rows)), 0.0
     for k, i in enumerate(rows):
         slopes[k] = (2 * below + weights[i] - 1) / pairs  # the weight below, less that above

@@ -8,6 +8,7 @@ import numpy as np
 import riata
 from riata.arrays import Floats, Indices
 from riata_plugins._isotonic import pool_adjacent_violators
+from riata_plugins._ordering import ascending
 
 
 @riata.proximal_penalty_kernel
@@ -15,17 +16,18 @@ def sorted_l1(coef: Floats, level: float, step: float, weights: Floats) -> float
     # Only a size above the smallest threshold can stay, which spares sorting the others.
     least, places, count = step * level * weights[len(coef) - 1], np.empty(len(coef), np.intp), 0
     for j in range(len(coef)):
-        if abs(coef[j]) > least:
-            places[count], count = j, count + 1
-        else:
-            coef[j] = 0.0
+        places[count] = j
+        count += abs(coef[j]) > least
+    for j in range(len(coef)):
+        coef[j] = coef[j] if abs(coef[j]) > least else 0.0
     negated = np.empty(count)
     for k in range(count):
         negated[k] = -abs(coef[places[k]])
-    order, shrunk, total = np.argsort(negated), np.empty(count), 0.0
+    order, shrunk, total = ascending(negated), np.empty(count), 0.0
     for k in range(count):
         shrunk[k] = negated[order[k]] + step * level * weights[k]
-    pool_adjacent_violators(shrunk, np.ones(count))
+    if step:
+        pool_adjacent_violators(shrunk, np.ones(count))
     for k in range(count):
         j, size = places[order[k]], max(-shrunk[k], 0.0)
         coef[j], total = math.copysign(size, coef[j]), total + weights[k] * size
