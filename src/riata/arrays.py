@@ -44,6 +44,38 @@ def dense(part: Matrix) -> Floats:
     return np.asarray(part, dtype=float)
 
 
+def indicator_runs(X: Matrix, means: Floats, used: Mask) -> list[Indices]:
+    """Runs of neighbouring columns that add up to 1 in every row in use, as a category's do.
+
+    ``means`` has the mean of each 0/1 column that may be in one, and NaN for the others.
+
+    >>> indicator_runs(np.eye(3)[[0, 1, 1, 0]], np.array([0.5, 0.5, np.nan]), np.full(4, True))
+    [array([0, 1])]
+    """
+    total = np.append(0.0, np.cumsum(np.where(means < 1, means, 2.0)))
+    ends = np.minimum(total.searchsorted(total[:-1] + 1 - 1e-8), len(means))
+    firsts = np.flatnonzero(np.abs(total[ends] - total[:-1] - 1) < 1e-8)
+    if len(firsts) > 1:  # many runs of a wide 0/1 matrix have such means by chance
+        probe = (np.arange(len(used)) ** 2 % 7 * used).astype(X.dtype)
+        sums = np.append(0.0, np.cumsum(np.where(means < 1, probe @ X, 0.0), dtype=float))
+        firsts = firsts[np.isclose(sums[ends[firsts]] - sums[firsts], probe.sum(dtype=float), 1e-4)]
+    runs, free = [], 0
+    for first in firsts.tolist():
+        if first >= free and (X[:, first : ends[first]].sum(axis=1)[used] == 1).all():
+            runs.append(np.arange(first, free := ends[first]))
+    return runs
+
+
+def mostly_used(X: Matrix, support: Indices) -> bool:
+    """Whether a product with all of a large X takes less time than a copy of these columns.
+
+    >>> mostly_used(np.eye(600), np.arange(300))
+    True
+    """
+    plain = isinstance(X, np.ndarray) and X.dtype == float and X.flags.forc
+    return plain and X.size > BLOCK_CELLS and 8 * len(support) > X.shape[1]
+
+
 def product(X: Matrix, coef: Floats) -> Floats:
     """X·coef from the columns that count. Of a dense X, only a few rows are copied at a time.
 
@@ -51,6 +83,8 @@ def product(X: Matrix, coef: Floats) -> Floats:
     array([0., 3.])
     """
     support = np.flatnonzero(coef)
+    if mostly_used(X, support):
+        return X @ coef
     step = 1 + BLOCK_CELLS // (1 + len(support))
     if not isinstance(X, np.ndarray) or len(X) <= step:
         return X[:, support] @ coef[support]

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from riata.arrays import Floats, Indices, Matrix
+from riata.arrays import Floats, Indices, Matrix, mostly_used
 from riata.model.data import Data, by_output
 
 
@@ -42,7 +42,7 @@ class Path:
     def sizes(self) -> Indices:
         """The number of columns in each model."""
         used = self.values if self.values.ndim == 2 else self.values.any(axis=2)
-        return np.count_nonzero(used, axis=1)
+        return (used != 0).sum(axis=1)
 
     def coef_at(self, index: int) -> Floats:
         """The p coefficients of one model."""
@@ -56,11 +56,12 @@ class Path:
 
     def fitted(self, data: Data, rows: Indices | slice = slice(None)) -> Floats:
         """η of each model at some rows of the data, offset included, (K, rows)."""
-        if isinstance(rows, slice):
-            block = data.X[rows, self.support]
+        if self.values.ndim == 2 and mostly_used(data.X, self.support):
+            eta = self.coef.T @ data.X[rows].T
+            eta += self.intercept[:, None]
         else:
-            block = data.X[rows[:, None], self.support]
-        eta = self._predictor(block)
+            lines = rows if isinstance(rows, slice) else rows[:, None]
+            eta = self._predictor(data.X[lines, self.support])
         return eta if data.offset is None else eta + by_output(data.offset[rows], eta.ndim > 2)
 
     def _predictor(self, block: Matrix) -> Floats:

@@ -1,11 +1,11 @@
 """Categories with a column for every level, of which only differences are identified."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from riata.arrays import Indices, Mask
+from riata.arrays import Indices, Mask, indicator_runs
 from riata.model.data import Data
 from riata.tables.coding import Coding
 
@@ -42,17 +42,8 @@ def with_baselines(data: Data, coding: Coding, selected: Mask) -> tuple[Data, di
     return data.replace(factors=factors, groups=groups if whole else data.groups), baseline_of
 
 
-def _indicator_runs(data: Data, loose: Mask) -> Iterator[Indices]:
+def _indicator_runs(data: Data, loose: Mask) -> list[Indices]:
     """Neighbouring 0/1 columns that add up to 1 in every row, as ``pandas.get_dummies`` makes."""
     mean, deviation = data.design("classical").moments(data.weights)
     binary = loose & (mean > 0) & (np.abs(deviation**2 - mean * (1 - mean)) < 1e-9)
-    total = np.append(0.0, np.cumsum(np.where(binary, mean, 2.0)))
-    ends = np.minimum(total.searchsorted(total[:-1] + 1 - 1e-8), len(mean))
-    free = 0
-    for first in np.flatnonzero(np.abs(total[ends] - total[:-1] - 1) < 1e-8).tolist():
-        run = np.arange(first, ends[first])
-        if first >= free and len(run) > 1:
-            sums = data.X[:, run].sum(axis=1)
-            if (sums[data.weights > 0] == 1).all():
-                free = ends[first]
-                yield run
+    return indicator_runs(data.X, np.where(binary, mean, np.nan), data.weights > 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riata.arrays import Floats, Indices, Mask, dense
+from riata.arrays import Floats, Indices, Mask, dense, mostly_used
 from riata.model.estimate import Estimate
 from riata.support.checks import listing
 
@@ -94,7 +94,9 @@ def _unpenalised(estimate: Estimate, residuals: Floats) -> Indices:
     data, support = estimate.problem.data, np.flatnonzero(estimate.coef)
     if estimate.tuning.get("lambda") == 0:
         return support
-    gradient = (data.weights * residuals / data.weights.sum()) @ data.X[:, support]
+    score = data.weights * residuals / data.weights.sum()
+    whole = mostly_used(data.X, support)
+    gradient = (score @ data.X)[support] if whole else score @ data.X[:, support]
     flat = np.abs(gradient) < ZERO * estimate.problem.design.scale[support]
     return support[flat | (data.factors[support] == 0)]
 
