@@ -6,6 +6,7 @@ holds partial covariances. Only the chosen rows, y's row and the diagonal are ke
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,9 @@ COLLINEAR = 1e-8
 EXACT = 1e-9
 #: Gains below these are ties, in the residual sum of squares and in the criterion.
 TIE, LEAST_GAIN = 1e-10, 1e-4
-NONE = -1
+NONE: Any = np.intp(-1)  # numba would compile a function again for a plain constant
+#: Only compiled code calls these, and they allocate nothing. Saying so shortens the first fit.
+_helper = riata.jit(_nrt=False, no_cpython_wrapper=True)
 
 
 def exchanged(matrix: Floats, forced: int, cost: Floats, rows: float, total: float) -> Indices:
@@ -42,7 +45,7 @@ def exchanged(matrix: Floats, forced: int, cost: Floats, rows: float, total: flo
     return min(found, key=lambda each: each[0])[1]
 
 
-@riata.jit
+@riata.jit(_nrt=False)
 def _descend(
     matrix: Floats, work: Floats, chosen: Mask, forced: int, cost: Floats, rows: float, total: float
 ) -> float:
@@ -73,13 +76,13 @@ def _descend(
     return value
 
 
-@riata.jit
+@_helper
 def _deviance(rss: float, rows: float, total: float) -> float:
     rss = min(max(rss, EXACT), 1e300)
     return rows * math.log(rss) + total * rss
 
 
-@riata.jit
+@_helper
 def _sweep(matrix: Floats, swept: Floats, left: Floats, chosen: Mask, j: int, end: int) -> None:
     """Bring column j into the fit, or take it out. Only the columns before ``end`` can be in it."""
     y, row, leaving = len(matrix) - 1, swept[j], chosen[j]
@@ -104,13 +107,13 @@ def _sweep(matrix: Floats, swept: Floats, left: Floats, chosen: Mask, j: int, en
     row[j] = left[j] = -1 / pivot
 
 
-@riata.jit
+@_helper
 def _subtract(row: Floats, ratio: float, other: Floats) -> None:
     for k in range(len(row)):
         row[k] -= ratio * other[k]
 
 
-@riata.jit
+@_helper
 def _best_drop(swept: Floats, left: Floats, chosen: Mask, forced: int) -> tuple[float, int, int]:
     """Each kind of move gives its RSS, the column that goes and the column that comes."""
     least, out = math.inf, NONE
@@ -121,7 +124,7 @@ def _best_drop(swept: Floats, left: Floats, chosen: Mask, forced: int) -> tuple[
     return least, out, NONE
 
 
-@riata.jit
+@_helper
 def _best_addition(swept: Floats, left: Floats, chosen: Mask, out: int) -> tuple[float, int, int]:
     """The best column to add, once ``out`` has been given up."""
     least, new, y = math.inf, NONE, len(swept) - 1
@@ -135,7 +138,7 @@ def _best_addition(swept: Floats, left: Floats, chosen: Mask, out: int) -> tuple
     return least, out, new
 
 
-@riata.jit
+@_helper
 def _best_swap(swept: Floats, left: Floats, chosen: Mask, forced: int) -> tuple[float, int, int]:
     best = math.inf, NONE, NONE
     for i in range(forced, len(swept) - 1):

@@ -96,8 +96,9 @@ def path(
                 raise InputError(
                     f"A path needs one value of each parameter, but {part!r} has several."
                 )
-        solved = problem.replace(tolerance=tol and float(tol)).path(grid)
-    warn_of_separation(problem.estimate(solved, int(solved.lambdas.argmin())))
+        solved = (problem.replace(tolerance=float(tol)) if tol else problem).path(grid)
+    if not problem.loss.residual:
+        warn_of_separation(problem.estimate(solved, int(solved.lambdas.argmin())))
     return solved
 
 
@@ -105,5 +106,6 @@ def _as_lambdas(lambdas: Any) -> Floats:
     grid = np.array(as_floats(lambdas, "lambdas"), dtype=float, ndmin=1)
     if grid.ndim != 1 or not len(grid):
         raise InputError(f"lambdas must be a list of numbers, not the shape {grid.shape}.")
-    refuse(~np.isfinite(grid) | (grid < 0), "lambdas is negative, NaN or infinite", "position")
+    if not 0 <= grid.min() <= grid.max() < np.inf:
+        refuse(~np.isfinite(grid) | (grid < 0), "lambdas is negative, NaN or infinite", "position")
     return grid

@@ -7,6 +7,7 @@ fixed ones are numbers or arrays, filled from the component's attributes of the 
 from __future__ import annotations
 
 import inspect
+import math
 import os
 import sys
 import threading
@@ -39,8 +40,8 @@ class Call(NamedTuple):
 
     def evaluate(self, a: Floats, b: Floats, c: Floats, kept: int) -> tuple[Floats, Floats, Floats]:
         """The value for each row of ``b``, and room for ``kept`` rows of derivatives."""
-        by_output = np.swapaxes(b, 1, -1)
-        rows = _contiguous(by_output).reshape(len(b), np.prod(b.shape[1:], dtype=int))
+        by_output = b.swapaxes(1, -1)
+        rows = _contiguous(by_output).reshape(len(b), math.prod(b.shape[1:]))
         value, (first, second) = np.empty(len(b)), np.empty((2, kept, rows.shape[1]))
         a, c = _contiguous(a).ravel(), _contiguous(c)
         _evaluate_rows(self.address, a, rows, c, self.parameters, value, first, second)

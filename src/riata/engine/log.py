@@ -53,6 +53,9 @@ class Log(NamedTuple):
 
     def table(self, sizes: Indices, first: int, p: int) -> tuple[Indices, Floats]:
         """For models whose slopes start at ``first``: the columns in any, and a row for each."""
+        if len(sizes) == 1:
+            order = first + self.columns[first : first + sizes[0]].argsort()
+            return self.columns[order], self.values[order][None]
         span = slice(first, first + sizes.sum())
         place = np.zeros(p, np.intp)
         place[self.columns[span]] = 1

@@ -34,6 +34,9 @@ class Screen(NamedTuple):
         return cls(np.zeros(columns), np.ones(columns, bool), unit, found, unread)
 
 
+NO_SCREEN = Screen.blank(0, 0)
+
+
 @inner
 def follow_score(columns: Columns, point: Point, screen: Screen) -> None:
     """Widen the bounds to hold at the current score."""

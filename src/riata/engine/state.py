@@ -157,6 +157,13 @@ class Point(NamedTuple):
             earlier, trend, earlier_coef, drift, eta, score, curvature, change, by_column[10:],
         )  # fmt: skip
 
+    def cleared(self) -> Point:
+        """This point, put back to ``null``."""
+        parts: tuple[Any, ...] = self.coef, self.eta, self.tally
+        for part in parts:  # between them, their blocks hold every number
+            part.base.view(np.uint8).fill(0)
+        return self
+
 
 @inner
 def evaluate_penalty(penalty: PenaltyTerm, point: Point, level: float, step: float) -> float:

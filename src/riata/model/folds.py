@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -75,12 +75,12 @@ class Folds:
     @cached_property
     def starts(self) -> Indices:
         """Where each fold starts in ``rows``, and where the last one ends."""
-        return np.cumsum([0, *map(len, self.held_out)])
+        return np.array([0, *accumulate(map(len, self.held_out))])
 
     @cached_property
     def owners(self) -> Indices:
         """The fold of each of ``rows``."""
-        return np.arange(len(self)).repeat(np.diff(self.starts))
+        return np.arange(len(self)).repeat(list(map(len, self.held_out)))
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -97,6 +97,12 @@ class Folds:
         rest[self.owners, self.rows] = 0.0
         return (rest == self.weights).all(axis=1)
 
+    def split(self, weights: Floats) -> bool:
+        """Whether no row is held out twice, and each training set is all the other rows."""
+        return np.bincount(self.rows).max(initial=0) == 1 and bool(
+            self.complementary(weights).all()
+        )
+
     def take(self, which: Indices) -> Self:
         """Some of the folds."""
         scales, units = (None if a is None else a[which] for a in (self.scales, self.lambda_units))
@@ -108,5 +114,6 @@ class Folds:
 
     def training(self, problem: Problem, k: int) -> Problem:
         """The problem on the training set of fold k. It shares all work on X."""
-        problem = problem.with_data(weights=self.weights[k])
+        if len(self.held_out[k]) or not np.array_equal(self.weights[k], problem.data.weights):
+            problem = problem.with_data(weights=self.weights[k])
         return problem if self.scales is None else problem.replace(scales=self.scales[k])

@@ -80,7 +80,12 @@ class Problem:
     def proximal(self) -> bool:
         """Whether the loss or the penalty is of a kind that only the proximal solver takes."""
         loss, penalty = self.loss, self.penalty
-        if loss.structured or loss.shift_invariant or penalty.acts_on != "coefficients":
+        alone = penalty.acts_on == "groups" and self.data.groups is None  # each column is a group
+        if (
+            loss.structured
+            or loss.shift_invariant
+            or not (alone or penalty.acts_on == "coefficients")
+        ):
             return True
         if type(loss).prepare is not Loss.prepare or loss.coupled or self.outputs > 1:
             return True

@@ -161,6 +161,10 @@ class Loss(Component):
 
     def lambda_max(self, problem: Problem) -> float:
         """Where a grid of λ begins: the smallest λ at which the null model is stationary."""
+        from riata.model.solving.threshold import least_squares_lambda_max  # imports numba
+
+        if self.quadratic and (closed := least_squares_lambda_max(problem)) is not None:
+            return closed
         return problem.replace(start=None).solver().lambda_max()
 
     def path(self, problem: Problem, lambdas: Floats) -> Path:

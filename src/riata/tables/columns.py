@@ -80,9 +80,9 @@ def baselines(data: Data, coding: Coding, intercept: bool) -> list[int]:
     The indicators of all levels add up to 1, as does an intercept or another such category. With
     no penalty or bound to choose among the equal fits, the first level becomes the baseline.
     """
-    free = (data.factors == 0) & np.isinf(data.lower) & np.isinf(data.upper)
-    if not (coding.levels and free.any()):
+    if not coding.levels:
         return []
+    free = (data.factors == 0) & np.isinf(data.lower) & np.isinf(data.upper)
     members = defaultdict(list)
     for j in np.flatnonzero(free).tolist():
         members[str(coding.sources[j])].append(j)

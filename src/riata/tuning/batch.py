@@ -90,6 +90,8 @@ def answer(request: Request, context: Context, label: str) -> list[FoldFits]:
     """``solve_folds``, for a request."""
     from riata.model.solving.batch import batch_key  # imports numba
 
+    if len(request.problems) == len(request.folds) == 1 and not len(request.folds.rows):
+        return [solve_one(request, 0, 0)]  # a batch of one would cost more to pose than it saves
     keys, found = [batch_key(problem, request) for problem in request.problems], []
     for key, members in groupby(range(len(keys)), keys.__getitem__):
         part = request.take(np.array(list(members)))

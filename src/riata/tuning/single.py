@@ -27,12 +27,15 @@ def solve_one(request: Request, setting: int, fold: int) -> FoldFits:
     if stop is not NO_STOP:
         stop = stop._replace(floor=stop.floor * unit)
     path = solve_until(problem, multiple * grid, stop)
-    path = replace(path, lambdas=multiple / unit * grid[: len(path.lambdas)])
-    tested = request.predictions or request.score is not None
-    rows = folds.held_out[fold][: None if tested else 0]
+    length, multiples = len(path.lambdas), np.array([multiple / unit])
+    path = replace(path, lambdas=multiples * grid[:length])
+    if not request.predictions and request.score is None:
+        losses = np.full((len(grid), 1), np.inf)
+        return FoldFits(np.array([length]), multiples, losses, None, [path] * request.paths)
+    rows = folds.held_out[fold]
     fits = FoldFits.of_path(path, len(grid), whole.data, rows, request.score, folds.weights[fold])
     eta, paths = fits.eta if request.predictions else None, [path] if request.paths else []
-    return replace(fits, multiples=np.array([multiple / unit]), eta=eta, paths=paths)
+    return replace(fits, multiples=multiples, eta=eta, paths=paths)
 
 
 def solve_until(problem: Problem, lambdas: Floats, stop: Stop) -> Path:

@@ -13,7 +13,7 @@ from riata import stats
 from riata.arrays import Floats, Indices, Matrix, dense
 from riata.compiled.blas import aligned, padded
 from riata.engine.design.columns import NO_SKETCH, Columns, DenseColumns, SparseColumns
-from riata.engine.design.passes import gather, pad_columns, power_sums, quantise, sparse_moments
+from riata.engine.design.passes import dense_moments, gather, pad_columns, quantise, sparse_moments
 from riata.engine.design.scales import check_standardization
 from riata.support.parallel import share
 
@@ -112,6 +112,8 @@ class Design:
 
     def _summarise(self) -> tuple[Floats, Floats, Floats]:
         mean, deviation = centre, scale = self.moments(self.weights)
+        if self.intercept and not self.robust and self._full() is True:
+            return centre, scale, deviation
         if self.robust:
             median, mad = self.medians()
             centre, scale = np.where(mad > 0, median, mean), np.where(mad > 0, mad, deviation)
@@ -169,17 +171,10 @@ class DenseDesign(Design):
             )
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
-        # Measured from a member, a constant's deviation is exactly 0.
-        X, shares = _read_only(self.X), weights / weights.sum(axis=-1, keepdims=True)
-        origin = np.array(X[weights.argmax(axis=-1)], float, order="C")
-        for _ in range(2):
-            shift, squares = np.zeros((2, *origin.shape))
-            for vectors in zip(*np.atleast_2d(shares, origin, shift, squares), strict=True):
-                power_sums(X, *vectors)
-            origin, variance = origin + shift, squares - shift * shift
-            if (100 * variance >= squares).all():  # or else cancellation has cost it digits
-                break
-        return origin, np.sqrt(np.maximum(variance, 0.0))
+        table, p = np.array(weights, float, ndmin=2, order="C"), self.X.shape[1]
+        mean, deviation = np.empty((2, len(table), p))
+        dense_moments(_read_only(self.X), table, mean, deviation, np.empty(p))
+        return (mean, deviation) if weights.ndim == 2 else (mean[0], deviation[0])
 
     def standardised(self, which: Indices) -> Floats:
         out = np.empty((len(which), len(self.X)))

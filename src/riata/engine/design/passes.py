@@ -6,6 +6,7 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.compiled.jit import jit
+from riata.compiled.native import inner
 
 TILE = 64
 LARGEST_CODE = 32767
@@ -14,18 +15,45 @@ LARGEST_CODE = 32767
 @jit(_nrt=False, fastmath=False)  # reordering would undo the exact subtraction of a large centre
 def gather(X: Any, which: Indices, centre: Floats, factor: Floats, out: Floats) -> None:
     """out[a] = (X[:, j] − centre[j]) · factor[j] for j = which[a], in tiles that suit any order."""
-    for first in range(0, len(X), TILE):
-        tile = X[first : first + TILE]
+    height = len(X) if X.strides[0] < X.strides[1] else TILE
+    for first in range(0, len(X), height):
+        rows = range(np.uintp(first), np.uintp(min(first + height, len(X))))
         for a in range(len(which)):
-            j, target = which[a], out[a, first : first + TILE]
+            j, target = np.uintp(which[a]), out[a]
             shift, stretch = centre[j], factor[j]
-            for i in range(len(tile)):
-                target[i] = (tile[i, j] - shift) * stretch
+            for i in rows:
+                target[i] = (X[i, j] - shift) * stretch
 
 
-@jit(_nrt=False)
+@jit(_nrt=False, fastmath=False)
+def dense_moments(X: Any, weights: Floats, mean: Floats, deviation: Floats, shift: Floats) -> None:
+    """Each column's mean and standard deviation under each row of weights.
+
+    They are measured from one of the rows of X, so that a constant's deviation is exactly 0.
+    """
+    for k in range(len(weights)):
+        total, member, origin, squares = 0.0, 0, mean[k], deviation[k]
+        for i in range(len(X)):
+            total, member = (
+                total + weights[k, i],
+                i if weights[k, i] > weights[k, member] else member,
+            )
+        for j in range(len(shift)):
+            origin[j] = X[member, j]
+        for _ in range(2):
+            power_sums(X, weights[k], origin, shift, squares)
+            accurate = True
+            for j in range(len(shift)):
+                move, square = shift[j] / total, squares[j] / total
+                origin[j], squares[j] = origin[j] + move, np.sqrt(max(square - move * move, 0.0))
+                accurate &= move * move <= 0.99 * square  # or else cancellation has cost it digits
+            if accurate:
+                break
+
+
+@inner
 def power_sums(X: Any, shares: Floats, origin: Floats, first: Floats, second: Floats) -> None:
-    """Each column's weighted sums of x − origin and of its square, into vectors of zeros."""
+    """Each column's weighted sums of x − origin and of its square."""
     n, p = X.shape
     if X.strides[0] < X.strides[1]:
         for j in range(p):
@@ -35,6 +63,8 @@ def power_sums(X: Any, shares: Floats, origin: Floats, first: Floats, second: Fl
                 total, squares = total + shares[i] * gap, squares + shares[i] * gap * gap
             first[j], second[j] = total, squares
         return
+    for j in range(p):
+        first[j] = second[j] = 0.0
     for i in range(n):
         share = shares[i]
         for j in range(p if share else 0):

@@ -36,6 +36,7 @@ class Grams:
         # The mean would follow a wild y, and cost a fit that leaves it out its precision.
         self.y_centre = stats.median(response, design.weights) if data.intercept else 0.0
         self.response = response - self.y_centre
+        self.factors = np.concatenate([design.inverse_scale, [1.0, 1.0]])
         self.whole = self._products(None, design.weights)
         self.kept: dict[int, tuple[Floats, Gram]] = {}
 
@@ -109,6 +110,9 @@ class Grams:
         n, p = self.design.X.shape
         count = n if rows is None else len(rows)
         height = max(min(count, max(PANEL // p, 512)), 1)
+        if 0 < count <= height:
+            panel = self._panel(slice(None) if rows is None else rows, weights, self._buffer(count))
+            return self._standardise(panel.T @ panel)
         spans = [slice(first, first + height) for first in range(0, count, height)]
         panels = spans if rows is None else [rows[span] for span in spans]
         # The parts depend on the shape alone, so that threads cannot change the order of the sums.
@@ -119,19 +123,21 @@ class Grams:
         return self._standardise(sums)
 
     def _standardise(self, sums: Floats) -> Floats:
-        factors = np.concatenate([self.design.inverse_scale, [1.0, 1.0]])
-        sums *= factors
-        sums *= factors[:, None]
+        sums *= self.factors
+        sums *= self.factors[:, None]
         return sums
 
     def _sum(self, panels: Sequence[slice | Indices], height: int, weights: Floats) -> Floats:
-        X, p = self.design.X, self.design.X.shape[1]
-        buffer = np.empty((height, p + 2), order="F" if X.flags.f_contiguous else "C")
+        buffer, p = self._buffer(height), self.design.X.shape[1]
         sums, product = np.zeros((p + 2, p + 2)), np.empty((p + 2, p + 2))
         for rows in panels:
             panel = self._panel(rows, weights, buffer)
             sums += np.matmul(panel.T, panel, out=product)
         return sums
+
+    def _buffer(self, height: int) -> Floats:
+        X = self.design.X
+        return np.empty((height, X.shape[1] + 2), order="F" if X.flags.f_contiguous else "C")
 
     def _panel(self, rows: slice | Indices, weights: Floats, buffer: Floats) -> Floats:
         """Some rows of the centred columns, ones and y, times the roots of their weights."""

@@ -47,9 +47,8 @@ def penalty_term(problem: Problem) -> PenaltyTerm:
     data, design, penalty = problem.data, problem.design, problem.penalty
     slope = unit_derivatives(penalty)[0]
     factor, unit, entry = penalty_table(problem, data.factors, problem.scales, slope)
-    lower, upper = np.zeros((2, len(entry)))
-    np.multiply(data.lower, design.scale, out=lower[:-1], where=design.scale > 0)
-    np.multiply(data.upper, design.scale, out=upper[:-1], where=design.scale > 0)
+    lower, upper = bounds = np.zeros((2, len(entry)))
+    np.multiply((data.lower, data.upper), design.scale, out=bounds[:, :-1], where=design.scale > 0)
     if data.intercept:
         lower[-1], upper[-1] = -np.inf, np.inf
     parameters = penalty.kernel.parameters(penalty)

@@ -8,8 +8,10 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.engine.design.design import Design
-from riata.engine.state import LossTerm, PenaltyTerm, Point
-from riata.model.solving.terms import unit_derivatives
+from riata.engine.state import TOLERANCE, LossTerm, PenaltyTerm, Point
+from riata.model.solving.formulation import suits_gram
+from riata.model.solving.pairing import check_pairing
+from riata.model.solving.terms import penalty_table, unit_derivatives
 
 if TYPE_CHECKING:
     from riata.model.problem import Problem
@@ -34,6 +36,18 @@ def lambda_max(
     )
     gradient = np.abs(gradient)
     return float((gradient / entry)[gradient > null.tally["tolerance"]].max(initial=0.0))
+
+
+def least_squares_lambda_max(problem: Problem) -> float | None:
+    """λ_max without a solver, if there is a Gram matrix and the null model has no slope."""
+    if problem.proximal or not suits_gram(problem) or not problem.data.factors.all():
+        return None
+    check_pairing(problem.loss, problem.penalty)
+    gram, slope = problem.gram(), max(unit_derivatives(problem.penalty)[0], LEAST_SLOPE)
+    gradient = np.abs(gram.target - gram.matrix[-1] * gram.target[-1] * problem.data.intercept)
+    entry = penalty_table(problem, problem.data.factors, problem.scales, slope)[2]
+    counts = gradient[:-1] > TOLERANCE * gram.mean_square**0.5
+    return float((gradient[:-1] / entry[:-1]).max(initial=0.0, where=counts))
 
 
 def _leading(design: Design, score: Floats, which: Indices, entry: Floats, bound: Floats) -> Floats:

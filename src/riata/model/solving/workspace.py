@@ -11,7 +11,7 @@ from riata.arrays import Floats, Indices
 from riata.engine.batch import Batch
 from riata.engine.design.columns import Columns
 from riata.engine.log import Log
-from riata.engine.screening import Screen
+from riata.engine.screening import NO_SCREEN, Screen
 from riata.engine.state import NEEDS_COLUMNS, NEEDS_ROOM, NEW_PATH, SOLVED, STALLED, Point
 from riata.engine.walk import walk
 from riata.model.path import Path
@@ -49,6 +49,7 @@ class Workspace:
         self.columns: Columns | None = form.gram
         self.algorithms = Algorithms(problem, form, careful)
         self.set_penalty(problem)
+        self.point = Point.null(len(form.loss.y), len(self.penalty.entry))
 
     def set_penalty(self, problem: Problem) -> None:
         """Take the penalty and its factors from a problem. A restart must follow."""
@@ -59,19 +60,19 @@ class Workspace:
     def restart(self, intercept: float | None = None, coef: Floats | None = None) -> None:
         """Go to this model, or else to the null model. The simplex can only do the latter."""
         n, penalty, design = len(self.loss.y), self.penalty, self.problem.design
-        point = self.point = Point.null(n, len(penalty.entry))
+        point = self.point.cleared()
         screening = not self.gram and design.repays_screening(self.usable)
-        self.screen = Screen.blank(n, len(point.coef) * screening)
+        self.screen = Screen.blank(n, len(point.coef)) if screening else NO_SCREEN
         point.listed[:] = penalty.entry < np.inf
         tally, at_null = point.tally, coef is None or self.algorithms.linear
         if coef is not None and not at_null:
-            point.coef[:-1] = coef * design.scale * point.listed[:-1]
-            point.coef[-1] = (intercept or 0.0) + design.centre @ coef - self.form.guess
-            np.clip(point.coef, penalty.lower, penalty.upper, out=point.coef)
-            inside = (penalty.lower < point.coef) & (point.coef < penalty.upper)
-            free = np.flatnonzero(inside & (point.coef != 0))
-            point.free[: len(free)], point.side[free] = free, np.sign(point.coef[free])
-            tally["free"] = len(free)
+            start, lower, upper = point.coef, penalty.lower, penalty.upper
+            np.multiply(coef, design.scale, out=start[:-1], where=point.listed[:-1])
+            start[-1] = (intercept or 0.0) + design.centre @ coef - self.form.guess
+            np.minimum(np.maximum(start, lower), upper, out=start)
+            np.sign(start, out=point.side, where=(lower < start) & (start < upper))
+            free = point.side.nonzero()[0]
+            point.free[: len(free)], tally["free"] = free, len(free)
         if screening:
             point.listed[:] &= (point.coef != 0) | (penalty.factor == 0)
         listed = point.listed.nonzero()[0]

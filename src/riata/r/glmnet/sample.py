@@ -136,7 +136,7 @@ def _y_scales(model: Family, data: Data, weights: Floats) -> Floats:
 def _deviations(y: Floats, weights: Floats, centred: bool) -> Floats:
     """Of each column of y, under each row of weights. A constant gives exactly 0."""
     shares = weights / weights.sum(axis=1, keepdims=True)
-    errors = np.broadcast_to(y, (len(shares), *y.shape))
+    errors = y[None]
     if centred:
         errors = errors - y[shares.argmax(axis=1), None]
         errors -= shares[:, None] @ errors
