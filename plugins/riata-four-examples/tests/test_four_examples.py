@@ -14,14 +14,14 @@ LEVEL = 0.03
 
 def least(objective):
     problem = cp.Problem(cp.Minimize(objective))
-    return problem.solve(cp.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
+    return problem.solve(cp.SCS, eps_abs=1e-11, eps_rel=1e-11)
 
 
 def assert_optimal(objective, *models):
     """riata's model, in (variable, value) pairs, is as good as the conic solver's."""
     best = least(objective)
     for variable, value in models:
-        np.testing.assert_allclose(value, variable.value, atol=1e-5)
+        np.testing.assert_allclose(value, variable.value, rtol=0, atol=1e-7)
         variable.value = value
     assert objective.value == pytest.approx(best, abs=1e-9)
 
