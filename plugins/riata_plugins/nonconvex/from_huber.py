@@ -1,9 +1,16 @@
 """A base for losses whose slope falls back towards zero."""
 
+import numpy as np
+
 import riata
+from riata import stats
 from riata.arrays import Floats
 from riata_plugins.losses.huber import Huber
 from riata_plugins.scales import residual_scale
+
+#: With so many rows for each column, Huber fits within this share of the scale lead to one minimum.
+#: The last solution is then a better start.
+MANY_ROWS, NEAR = 1000, 0.02
 
 
 class FromHuber(riata.Loss):
@@ -33,7 +40,15 @@ class FromHuber(riata.Loss):
 
     def path(self, problem: riata.Problem, lambdas: Floats) -> riata.Path:
         starts, solver, points = self.uncapped(problem).path(lambdas), problem.solver(), []
+        sizes = starts.values * problem.design.scale[starts.support]
+        tall, last = stats.kish_rows(problem.data.weights) >= MANY_ROWS * (1 + sizes.shape[1]), None
         for k in range(len(lambdas)):
-            solver.restart(starts.intercept[k], starts.coef_at(k))
+            if (
+                not tall
+                or last is None
+                or np.linalg.norm(sizes[k] - last) > NEAR * (self.scale or 0)
+            ):
+                solver.restart(starts.intercept[k], starts.coef_at(k))
+                last = sizes[k]
             points.append(solver.solve(lambdas[k : k + 1]))
         return riata.Path.join(points)

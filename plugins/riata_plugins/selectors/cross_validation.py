@@ -10,8 +10,8 @@ from riata import tuning
 from riata.arrays import require_room
 from riata_plugins.selectors._grid import GridSelector
 
-#: How many λs the folds go beyond the last that promises well.
-MARGIN = 6
+#: How many λs the folds go beyond the last that promises well, on a long grid and a short one.
+MARGINS = 6, 4
 
 
 class CrossValidation(GridSelector):
@@ -70,12 +70,15 @@ class CrossValidation(GridSelector):
         cells = self.repeats * len(lambdas) * len(problem.data.y)
         require_room("The held-out predictions", cells, "Lower count or repeats.")
         options = {"criterion": self.criterion, "rule": self.rule}
-        if self.lambdas is None and self.criterion == "loss":
-            count = tuning.promising_length(problem, lambdas) + MARGIN
-            if count < len(lambdas):
-                found = tuning.search(problem, lambdas[:count], repeats, context, **options)
-                if tuning.first_minimum(found.score) < count - MARGIN // 2:
-                    return found
+        if self.lambdas is None and (self.criterion == "loss" or not problem.loss.convex):
+            margin = MARGINS[len(lambdas) < 50]
+            count = tuning.promising_length(problem, lambdas) + margin
+            # A guess that falls short gets a second chance, where the curve must rise for longer.
+            for length, rise in (count, margin // 2), (count + 3 * margin, 2 * margin):
+                if length < len(lambdas):
+                    found = tuning.search(problem, lambdas[:length], repeats, context, **options)
+                    if tuning.first_minimum(found.score) < length - rise:
+                        return found
         return tuning.search(problem, lambdas, repeats, context, **options)
 
     def deal(self, problem: riata.Problem, rng: np.random.Generator) -> list[tuning.Folds]:

@@ -19,19 +19,17 @@ from riata.model.folds import Folds
 from riata.model.grids import thinned
 from riata.model.method import Context
 from riata.model.protocols import Loss
-from riata.tuning import tall
 from riata.tuning.choice import first_minimum, within_one_error
-from riata.tuning.overfitting import MANY_ROWS, ROUGH
+from riata.tuning.overfitting import MANY_ROWS, ROUGH, fewer_where_overfit
 from riata.tuning.scores import Validation
-from riata.tuning.validation import cross_validate
+from riata.tuning.trials import CLOSE, Trial
 
 if TYPE_CHECKING:
     from riata.model.path import Path
     from riata.model.problem import Problem
 
-#: A close solve has at most this tolerance, and at most the second times its λ's share of the first
-#: λ. Its scores are more accurate than a tie in ``first_minimum``.
-CLOSE, CLOSE_PER_LAMBDA = 1e-7, 1e-5
+#: A close solve's tolerance is at most this times its λ's share of the first λ.
+CLOSE_PER_LAMBDA = 1e-5
 #: A rough score is taken to be off by at most this share of its change to a neighbouring λ, plus
 #: this multiple of the largest error that has been seen.
 OF_CHANGE, OF_SEEN = 0.5, 3.0
@@ -53,6 +51,8 @@ class Search:
     #: The scores to report for any other λs.
     guesses: Floats | None = None
     known_path: Path | None = None
+    #: How much further off the guesses across a wide gap may be.
+    leeway: Floats | float = 0.0
 
     @cached_property
     def score(self) -> Floats:
@@ -83,6 +83,7 @@ class Search:
         score, least = self.score, self.score.min()
         changes = np.abs(np.diff(score, prepend=score[0], append=score[-1]))
         margin = OF_CHANGE * np.maximum(changes[:-1], changes[1:]) + OF_SEEN * seen
+        margin += self.leeway
         doubtful = score - margin <= least + 1e-6 * abs(least)
         if self.rule == "1se":
             threshold = least + self.error[first_minimum(score)]
@@ -101,7 +102,12 @@ class Search:
         path, positions = self.path, np.arange(len(self.lambdas))
         optimism = self.score[self.solved] - path.loss[self.solved]
         guesses = path.loss + _cubic(positions, self.solved, optimism)
-        return replace(self, guesses=guesses, known_path=path)
+        gap = np.maximum(self.solved.searchsorted(positions), 1)
+        start, end = self.solved[gap - 1], self.solved[gap]
+        inside = np.minimum(positions - start, end - positions) / (end - start)
+        leeway = OF_CHANGE * inside * np.abs(np.diff(optimism))[gap - 1]
+        leeway[end - start <= self.solved[1]] = 0.0
+        return replace(self, guesses=guesses, leeway=leeway)
 
 
 def search(
@@ -121,30 +127,32 @@ def search(
     >>> search(problem, np.array([4.0, 0.1]), [folds]).chosen
     1
     """
-    everywhere = np.arange(len(lambdas))
-    if all(tall.suits(problem, folds) for folds in repeats):
-        path = problem.path(lambdas)
-        found = [tall.cross_validate(problem, path, each, context, criterion) for each in repeats]
-        return Search(problem, lambdas, rule, everywhere, found, known_path=path)
-
-    def validate(tolerance: float | None, points: Indices) -> list[Validation]:
-        posed, some = problem.replace(tolerance=tolerance), lambdas[points]
-        return [cross_validate(posed, some, each, context, criterion=criterion) for each in repeats]
-
-    if not _repays_two_passes(problem) or len(lambdas) < 10:
-        return Search(problem, lambdas, rule, everywhere, validate(problem.tolerance, everywhere))
-    points = thinned(lambdas) if criterion == "loss" and _is_smooth(problem) else everywhere
-    if len(points) < len(lambdas):
-        result = Search(problem, lambdas, rule, points, validate(ROUGH / 5, points))._interpolated()
-    else:
-        result = Search(problem, lambdas, rule, points, validate(ROUGH, points))
+    trials = [Trial(problem, lambdas, folds, context, criterion) for folds in repeats]
+    merged, expanded = all(t.merges for t in trials), all(t.expands for t in trials)
+    twice = problem.loss.convex if expanded else len(lambdas) >= 10 and _repays_two_passes(problem)
+    points = np.arange(len(lambdas))
+    if (twice or merged) and criterion == "loss" and _is_smooth(problem):
+        points = thinned(lambdas)
+    between = len(points) < len(lambdas)
+    path = problem.path(lambdas) if between or merged or expanded else None
+    if between and path is not None and not (merged or expanded):
+        points = fewer_where_overfit(problem, path, points)
+    # Among local minima, those beside the fit of all rows serve as well as any.
+    tolerance = ROUGH / 5 if between else ROUGH if twice or expanded else problem.tolerance
+    found = [trial.validate(points, tolerance, path) for trial in trials]
+    result = Search(problem, lambdas, rule, points, found, known_path=path)
+    if not (twice or between):
+        return result
+    result = result._interpolated() if between else result
     rough, settled, seen = result.score, np.zeros(len(lambdas), bool), 0.0
     while (doubtful := result._in_doubt(seen) & ~settled).any():
         # Neighbours cost less now than starting all folds again for them would.
-        neighbours = np.ones(3 if result.guesses is None else 5)
-        points = np.flatnonzero((np.convolve(doubtful, neighbours, "same") > 0) & ~settled)
+        reach = 1 if result.guesses is None else 2
+        near = np.convolve(doubtful, np.ones(2 * reach + 1))[reach:-reach] > 0
+        points = np.flatnonzero(near & ~settled)
         share = lambdas[points[-1]] / lambdas[0] if lambdas[0] > 0 else 0.0
-        result = result._with(points, validate(min(CLOSE, CLOSE_PER_LAMBDA * share), points))
+        tolerance = min(CLOSE, CLOSE_PER_LAMBDA * share)
+        result = result._with(points, [trial.validate(points, tolerance, path) for trial in trials])
         settled[points], seen = True, float(np.abs(result.score - rough).max())
     return result
 
@@ -167,7 +175,7 @@ def _is_smooth(problem: Problem) -> bool:
     """Whether the score is a mean over many units, none of which weighs much."""
     data, kernel = problem.data, problem.loss.kernel
     weights = data.weights if data.clusters is None else np.bincount(data.clusters, data.weights)
-    by_row = kernel is not None and not kernel.joint
+    by_row = kernel is None or not kernel.joint
     return by_row and weights.sum() ** 2 >= MANY_ROWS * (weights @ weights)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.engine.batch import NEAR_TIE, NO_BATCH, Batch, HeldOut
-from riata.engine.log import JOB, Log
+from riata.engine.log import Log
 from riata.model.folds import Folds
 from riata.model.path import Path
 from riata.model.protocols import Loss
@@ -17,7 +17,6 @@ from riata.model.solving.formulation import Formulation, by_gram, by_rows, suits
 from riata.model.solving.gram import Gram, Grams
 from riata.model.solving.pairing import check_pairing
 from riata.model.solving.request import Request
-from riata.model.solving.stopping import Stop
 from riata.model.solving.terms import loss_term, penalty_table, unit_derivatives
 from riata.model.solving.threshold import LEAST_SLOPE
 from riata.model.solving.workspace import Workspace
@@ -154,9 +153,7 @@ def _grids_and_jobs(request: Request, constants: Any) -> tuple[Floats, Any]:
     grids = np.zeros((len(lengths), lengths.max()))
     for row, grid in zip(grids, request.grids, strict=True):
         row[: len(grid)] = grid
-    jobs = np.zeros((len(grids), len(folds)), JOB)
-    for name, value in zip(Stop._fields, request.stop, strict=True):
-        jobs[name] = value
+    jobs = request.stop.jobs((len(grids), len(folds)))
     units = 1.0 if folds.lambda_units is None else folds.lambda_units
     jobs["floor"] *= units
     jobs["multiple"], jobs["constant"] = 0.0 if request.relative else units, constants

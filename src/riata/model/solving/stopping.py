@@ -31,6 +31,16 @@ class Stop(NamedTuple):
     #: The null loss, or 0 for that of the path's own null model.
     null_loss: Any = 0.0
 
+    def jobs(self, shape: int | tuple[int, int]) -> Any:
+        """The engine's records for paths that end by this rule, on a grid as it is given."""
+        from riata.engine.log import JOB  # imports numba
+
+        jobs = np.zeros(shape, JOB)
+        for name, value in zip(self._fields, self, strict=True):
+            jobs[name] = value
+        jobs["multiple"], jobs["bar"] = 1.0, np.inf
+        return jobs
+
     def length(self, path: Path) -> int | None:
         """How many of a path's models to keep, if any of them ends it."""
         return self.first_end(path.lambdas, path.loss, path.sizes)

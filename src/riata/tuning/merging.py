@@ -2,8 +2,8 @@
 
 A fold's fit stays close to that of all rows, so most rows keep their side. The loss is linear in
 those, and all on one side can be merged into their mean (Portnoy and Koenker 1997). The merged
-problem is a lower bound on the true one. So its solution is exact if no merged row changes sides,
-which the inequality |xᵀδ| ≤ ‖x‖·‖δ‖ shows without a look at the rows.
+problem is a lower bound on the true one. So its solution is exact if no merged row changes sides.
+The inequality |xᵀδ| ≤ ‖x‖·‖δ‖ leaves few rows at which that has to be checked.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riata import stats
-from riata.arrays import Floats, Indices
+from riata.arrays import Floats, Indices, Mask
 from riata.model.data import Data
 from riata.model.folds import Folds
 from riata.model.method import Context
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 ROWS, ROWS_PER_COLUMN = 20_000, 400
 #: The folds are expected within this multiple of their distance at the λ before.
 GROWTH = 1.4
+#: Rows stay unmerged within so many standard deviations of such a move, if its direction is random.
+DEVIATIONS = 3.5
 #: λs share their rows while the path of all rows moves by less than this many such distances.
 SEGMENT = 3.0
 #: Rows that are worked on at a time.
@@ -46,7 +48,7 @@ def suits(problem: Problem, folds: Folds) -> bool:
         return False
     if not isinstance(data.X, np.ndarray) or n < max(ROWS, ROWS_PER_COLUMN * p):
         return False
-    return np.bincount(folds.rows).max() == 1 and bool(folds.complementary(data.weights).all())
+    return folds.split(data.weights)
 
 
 def cross_validate(
@@ -62,13 +64,12 @@ def cross_validate(
         span = slice(first, first + int(np.argmax(np.append(moved > SEGMENT * radius, True))))
         while True:
             stop_if_cancelled()
-            paths, exact = merger.solve(whole.take(span), radius, context)
-            gaps = [np.linalg.norm(merger.whitened(each) - centres[span], axis=1) for each in paths]
-            if exact or np.max(gaps) <= radius:
+            paths, gaps, exact = merger.solve(whole.take(span), radius, context)
+            if exact:
                 break
-            radius = 2 * radius if radius else np.inf
+            radius = max(1.5 * radius, gaps.max()) if radius else np.inf
         parts.append(paths)
-        first, radius = span.stop, max(GROWTH * float(np.max(gaps, axis=0)[-1]), radius / 2)
+        first, radius = span.stop, max(GROWTH * float(gaps[-1]), radius / 2)
     fits = FoldFits.join(
         [
             FoldFits.of_path(Path.join(pieces), count, data, rows, problem.loss)
@@ -104,14 +105,35 @@ class _Merger:
         intercepts = path.intercept + self.problem.design.centre @ path.coef
         return np.vstack([path.coef, intercepts]).T @ self.root
 
-    def solve(self, whole: Path, radius: float, context: Context | None) -> tuple[list[Path], bool]:
-        """The folds' paths, which are exact within a radius of ``whole``. True if anywhere."""
+    def solve(
+        self, whole: Path, radius: float, context: Context | None
+    ) -> tuple[list[Path], Floats, bool]:
+        """The paths of folds that are expected within a radius of ``whole``.
+
+        Also returns their greatest distance from it at each λ, and whether they are exact.
+        """
+        data, centres = self.problem.data, self.whitened(whole)
+        residuals = data.y - whole.fitted(data)
+        least, most = residuals.min(axis=0), residuals.max(axis=0)
+        margins = radius * self.norms * min(DEVIATIONS / len(self.root) ** 0.5, 1.0)
+        above, below = least > margins, most < -margins
+        paths, merged = self._paths(whole.lambdas, above, below, context)
+        gaps = np.max([np.linalg.norm(self.whitened(each) - centres, axis=1) for each in paths], 0)
+        near = (np.maximum(least, -most) <= gaps.max() * self.norms) & (above | below)
+        rows = np.flatnonzero(near & merged)
+        sides = np.where(above[rows], 1.0, -1.0) * (
+            data.y[rows] - Path.join(paths).fitted(data, rows)
+        )
+        return paths, gaps, bool((sides > 0).all())
+
+    def _paths(
+        self, lambdas: Floats, above: Mask, below: Mask, context: Context | None
+    ) -> tuple[list[Path], bool]:
+        """The folds' paths with the rows on each side merged, unless too few are. Says which."""
         problem, data = self.problem, self.problem.data
-        residuals, margins = self.y - _predictor(whole, data.X), radius * self.norms
-        above, below = residuals.min(axis=0) > margins, residuals.max(axis=0) < -margins
         kept = np.flatnonzero(~(above | below) & (data.weights > 0))
         if 3 * len(kept) > np.count_nonzero(data.weights):
-            return fold_paths(problem, whole.lambdas, self.folds, context), True
+            return fold_paths(problem, lambdas, self.folds, context), False
         self._move(np.where(above | below, 2 * self.owners + above, self.unmerged))
         used = np.flatnonzero(np.bincount(self.places, data.weights)[: self.unmerged])
         totals = self.sums[used, -2]
@@ -124,7 +146,7 @@ class _Merger:
         held = np.append(self.owners[kept], used // 2) == np.arange(len(self.folds))[:, None]
         folds = replace(self.folds, weights=np.where(held, 0.0, weights))
         folds = replace(folds, held_out=[rows.nonzero()[0] for rows in held])
-        return fold_paths(merged, whole.lambdas, folds, context), False
+        return fold_paths(merged, lambdas, folds, context), True
 
     def _move(self, places: Indices) -> None:
         """Take the rows whose place has changed out of one sum, and into another."""
@@ -138,8 +160,3 @@ class _Merger:
         """Some rows of the centred columns, ones and y."""
         centred = self.problem.data.X[rows] - self.problem.design.centre
         return np.column_stack([centred, np.ones(len(rows)), self.y[rows]])
-
-
-def _predictor(path: Path, X: Floats) -> Floats:
-    """``Path.linear_predictor`` without a copy of the columns in use, which would take longer."""
-    return path.coef.T @ X.T + path.intercept[:, None]
