@@ -96,6 +96,11 @@ def test_rounding_between_equal_columns_does_not_hold_newton_up(loss, seed):
         assert walker._space.point.tally["tolerance"] < 1e-10  # so it took no last resort
 
 
+@pytest.mark.parametrize("seed", [981, 3174, 6625, 7484, 8172])
+def test_the_hessian_follows_rows_whose_curvature_is_tiny(seed):
+    assert hostile.violation("binomial", seed) <= 1e-8
+
+
 @pytest.mark.parametrize("seed", [6154, 8797])
 def test_a_likelihood_with_no_maximum_says_so(seed):
     with pytest.raises(riata.ConvergenceError, match="grow without limit"):

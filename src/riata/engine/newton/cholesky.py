@@ -202,16 +202,16 @@ def round_curvatures(
 
     The rows' thresholds are spread evenly, so their errors cancel. They leave a share of about
     notch·√(columns/rows) in the Hessian, where one threshold for all would leave a notch. Returns
-    the mean change as a share of the mean curvature, or infinity if a row has gained or lost all.
+    the mean relative change or, if a curvature has halved or doubled, infinity.
     """
-    moved, total, switched = 0.0, 1e-300, 0
+    moved, jumps = 0.0, 0
     for i in range(len(curvature)):
         old, new = assumed[i], curvature[i]
-        notches = np.floor((new - old) / (notch * old) + dither[i])
-        out[i] = old * (1 + notch * notches) if abs(new - old) < old / 2 else new
-        moved, total = moved + abs(out[i] - old), total + new
-        switched += (old == 0) != (new == 0)
-    return np.inf if switched else moved / total
+        near = (new > old / 2) & (new < 2 * old)
+        change = notch * np.floor((new - old) / (notch * old) + dither[i]) if near else 0.0
+        out[i] = old * (1 + change) if near else new
+        moved, jumps = moved + abs(change), jumps + ((new != old) & (not near))
+    return np.inf if jumps else moved / len(curvature)
 
 
 @inner
