@@ -11,6 +11,7 @@ import riata
 from riata.cli import main
 from riata.kit import check, findings
 from riata_plugins.losses.capped import CappedHuber
+from riata_plugins.losses.cox import Cox
 from riata_plugins.losses.huber import Huber
 from riata_plugins.losses.poisson import Poisson
 from riata_plugins.losses.squared import Squared
@@ -127,6 +128,7 @@ BROKEN = [
         "strong signals",
         "FromHuber",
     ),
+    (variant(Cox, prepare=lambda s, y, w: Cox.prepare(s, y[:, :2], w)), "risk sets", "ignores"),
     (variant(Squared, path=unsolved), "optimality", "misses the optimality conditions"),
     (variant(Squared, path=unsolved), "independent optimum", "a general optimiser reaches"),
     (variant(riata.Penalty, kernel=norm), "runs", "corner in several coefficients"),
@@ -193,3 +195,37 @@ def test_command_line(own_registry, capsys):
     riata.register(variant(MCP))
     assert main(["plugin", "check", "broken"]) == 1
     assert "a loss and a penalty" in capsys.readouterr().err
+
+
+@riata.joint_loss_kernel
+def softmax(y, eta, weights, score, curvature):
+    value = 0.0
+    for i in range(len(y)):
+        total = np.exp(eta[i]).sum()
+        chances = np.exp(eta[i]) / total
+        value += weights[i] * (math.log(total) - (y[i] * eta[i]).sum())
+        score[i] += weights[i] * (chances - y[i])  # right only if it starts at zero
+        curvature[i] += weights[i] * chances * (1 - chances)
+    return value
+
+
+def test_a_multinomial_loss_is_tried_on_classes_and_may_add_to_its_derivatives():
+    flags = {"residual": False, "structured": True, "shift_invariant": True}
+    outputs = {"outputs": lambda self, y: y.shape[1]}
+    check(variant(riata.Loss, family="multinomial", kernel=softmax, **flags, **outputs))
+
+
+def test_a_survival_loss_without_a_hazard_of_its_own_gets_breslows():
+    class Bare(riata.Loss):
+        name, family, kernel, residual = "bare", "cox", Cox.kernel, False
+        structured = shift_invariant = coupled = True
+
+        def prepare(self, y, weights):
+            return breslow.prepare(y, weights)
+
+    rng, breslow = np.random.default_rng(0), riata.loss("cox", efron=False)
+    X = rng.normal(size=(60, 3))
+    y = riata.survival(np.ceil(3 * rng.exponential(np.exp(X[:, 0]))), rng.random(60) < 0.8)
+    fixed = riata.selector("fixed", lambda_=0.05)
+    own, known = (riata.fit(X, y, "lasso", loss=each, selector=fixed) for each in (Bare(), breslow))
+    np.testing.assert_allclose(own.survival(X, [1, 2]), known.survival(X, [1, 2]), atol=1e-7)

@@ -68,3 +68,16 @@ def jit(function: Any = None, /, **options: Any) -> Any:
         return cast(Function, cached_by_content(numba.njit(**defaults | options)(function)))
 
     return decorate if function is None else decorate(function)
+
+
+def while_compiling(notify: Callable[[int], object]) -> None:
+    """From now on, call a function with +1 when numba starts to compile, and −1 when it stops."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            notify(+1)
+
+        def on_end(self, _: Any) -> None:
+            notify(-1)
+
+    event.register("numba:compiler_lock", Listener())

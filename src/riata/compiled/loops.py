@@ -60,6 +60,8 @@ def all_at_once(n: int, a: Any, b: Any, c: Any, given: Any, first: Any, second: 
         )
     else:
         eta, slopes = numba.carray(b, n), (numba.carray(first, n), numba.carray(second, n))
+    for i in range(eta.size):  # so that a formula may add to them
+        first[i] = second[i] = 0.0
     parameters = values[2:] if WIDE_Y else values[2:] if WIDE_ETA else values
     return formula(y, eta, numba.carray(c, n), slopes[0], slopes[1], *parameters)
 

@@ -27,6 +27,7 @@ _OF_KIND: dict[str, Checks] = {
         "flags": formulas.loss_flags,
         "degree": formulas.degree,
         "left-out rows": formulas.left_out_rows,
+        "risk sets": formulas.risk_sets,
     }
     | _SOLUTIONS
     | {"strong signals": solutions.strong_signals},

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from riata import stats
 from riata.arrays import Floats
+from riata.errors import InputError
 from riata.kit.trial import Inapplicable, Trial, expect
+from riata.model.families import COX
+from riata.tables.survival import NO_START, START, STRATUM
 
 POINTS = 2001
 
@@ -168,6 +172,24 @@ def left_out_rows(trial: Trial) -> None:
             f"The loss is {with_zeros:.6g} where some rows have weight 0, but {without:.6g} "
             "without those rows.",
         )
+
+
+def risk_sets(trial: Trial) -> None:
+    """A loss for survival times heeds late starts and strata, or refuses them."""
+    loss, y = trial.problem.loss, trial.data.y
+    if loss.family != COX:
+        raise Inapplicable("the loss is not for survival times")
+    eta, weights, odd = waves(len(y), 1).reshape(1, -1), np.ones(len(y)), np.arange(len(y)) % 2
+    plain = np.column_stack([y[:, :2], np.full(len(y), NO_START), np.zeros(len(y))])
+    for name, place, values in ("starts", START, 0.9 * odd * y[:, 0]), ("strata", STRATUM, odd):
+        changed = plain.copy()
+        changed[:, place] = values
+        with suppress(InputError):
+            loss.check_response(changed)
+            expect(
+                loss.value(changed, eta, weights) != loss.value(plain, eta, weights),
+                f"The loss ignores the {name} in y[:, {place}]. Use them, or raise InputError.",
+            )
 
 
 def degree(trial: Trial) -> None:

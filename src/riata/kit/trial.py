@@ -12,6 +12,7 @@ from riata.arrays import Floats
 from riata.errors import InputError, PluginError
 from riata.model.data import Data
 from riata.model.estimate import Estimate
+from riata.model.families import MULTINOMIAL
 from riata.model.method import Context, Method
 from riata.model.problem import Problem
 from riata.model.protocols import Component, Loss, Selector
@@ -72,6 +73,8 @@ def _responses(loss: Loss, signal: Floats, rng: np.random.Generator) -> list[Any
     survival = np.column_stack([times, rng.random(ROWS) < 0.8])
     several = [np.column_stack([real, rng.standard_normal(ROWS) - real / 2])]
     several.append(classes[:, None] == np.arange(3))
+    if loss.family == MULTINOMIAL:
+        return several[1:]
     return several if loss.outputs(survival) > 1 else [survival, *several]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from riata.arrays import Floats, Indices
 from riata.errors import InputError
+from riata.model import lookup
 from riata.model.data import Data
 from riata.support.checks import as_column, as_floats, refuse, refuse_missing, row_labels
 from riata.tables.offsets import column_of
@@ -32,9 +33,10 @@ class Hazard:
     def of(
         cls, loss: Any, data: Data, eta: Floats, strata: list[Hashable] | None, column: str | None
     ) -> Self:
-        """The hazard that a loss finds for a model's η."""
+        """The hazard for a model's η: the loss's own if it has one, and else Breslow's."""
         from riata.tables.frames import level_name
 
+        loss = loss if hasattr(loss, "log_hazard") else lookup.loss("cox", efron=False)
         owners, times, steps = loss.log_hazard(data.y, eta, data.weights)
         codes, followed = range(len(strata or [0])), data.y[data.weights > 0]
         return cls(

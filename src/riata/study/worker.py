@@ -98,18 +98,7 @@ def _unpack(parcel: bytes) -> Plan:
             raise RiataError(f"It has {version}, but this run has {versions[plugin]}.")
     for component in registered:
         registry.register(component)
-    _pause_while_compiling()
+    from riata.compiled.jit import while_compiling  # imports numba
+
+    while_compiling(child.pause)
     return plan
-
-
-def _pause_while_compiling() -> None:
-    from numba.core import event
-
-    class Pause(event.Listener):
-        def on_start(self, _: Any) -> None:
-            child.pause(+1)
-
-        def on_end(self, _: Any) -> None:
-            child.pause(-1)
-
-    event.register("numba:compiler_lock", Pause())
