@@ -7,8 +7,8 @@ from riata.engine.state import LAST_RESORT, ROUNDING, TOLERANCE, LossTerm, Point
 
 #: Steps at one λ after which rounding is suspected of hiding the solution.
 MANY_STEPS = 500
-#: However loose the accuracy, no gradient is off by more than this share of λ.
-LOOSEST = 0.05
+#: No gradient is off by more than this share of λ or, at an accuracy as loose as that, the second.
+LOOSE, LOOSEST = 0.02, 0.05
 
 
 @inner
@@ -25,7 +25,9 @@ def set_tolerance(loss: LossTerm, point: Point, gram: bool, level: float) -> Non
         noise = max(noise, worst_rounding(loss, point))
     slack = 1.0 if 2 * tally.steps < tally.step_limit else LAST_RESORT / TOLERANCE
     scale = tally.score_scale if gram else max(tally.score_scale, score)
-    tally.allowance = min(np.inf if tally.provisional else scale * tally.accuracy, LOOSEST * level)
+    accuracy = np.inf if tally.provisional else tally.accuracy
+    most = (LOOSE if accuracy < LOOSE else LOOSEST) * level
+    tally.allowance = most if tally.provisional else min(scale * accuracy, most)
     tally.tolerance = max(scale * slack * TOLERANCE, tally.allowance if tally.steps else 0.0)
     tally.noise = (1.0 if tally.convex else slack) * ROUNDING * (score + noise)
 
