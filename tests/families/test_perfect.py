@@ -82,3 +82,8 @@ def test_a_vast_eta_meets_the_condition_or_is_an_error(seed):
 @pytest.mark.parametrize("seed", [120, 337, 529, 940])
 def test_short_steps_do_not_pass_for_convergence(seed):
     assert hostile.violation("mgaussian", seed) <= 1e-8
+
+
+@pytest.mark.parametrize("seed", [55, 156])
+def test_a_loose_descent_that_crawls_still_reaches_newtons_steps(seed):
+    assert hostile.outcome(hostile.default_fit, "mgaussian", seed) == "answered"

@@ -39,7 +39,8 @@ def not_converged(problem: Problem, level: float, eta: Floats, *causes: str) -> 
 def _causes(problem: Problem, eta: Floats) -> Iterator[str]:
     data = problem.data
     used = data.weights > 0
-    if not problem.loss.residual and not np.abs(eta[..., used]).max() < RUNAWAY:
+    likelihood = not (problem.loss.residual or problem.loss.quadratic)
+    if likelihood and not np.abs(eta[..., used]).max() < RUNAWAY:
         yield (
             "The coefficients grow without limit, as they do when unpenalised columns predict some "
             "rows perfectly. Penalise those columns, or use a larger lambda."

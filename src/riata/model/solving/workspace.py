@@ -60,7 +60,7 @@ class Workspace:
     def restart(self, intercept: float | None = None, coef: Floats | None = None) -> None:
         """Go to this model, or else to the null model. The simplex can only do the latter."""
         n, penalty, design = len(self.loss.y), self.penalty, self.problem.design
-        point = self.point.cleared()
+        point = self.point = self.point.cleared()
         screening = not self.gram and design.repays_screening(self.usable)
         self.screen = Screen.blank(n, len(point.coef)) if screening else NO_SCREEN
         point.listed[:] = penalty.entry < np.inf

@@ -41,8 +41,8 @@ if TYPE_CHECKING:
 
 #: The optimality condition, as a share of the null model's mean absolute score.
 TOLERANCE = 1e-10
-#: From this tolerance down, Newton's steps are soon cheaper than more sweeps.
-TIGHT = 1e-6
+#: Above this tolerance, descent goes on for so many times as long before Newton's steps take over.
+TIGHT, LENIENCY = 1e-6, 3.0
 #: How many λs are solved between two looks at a stopping rule.
 STRIDE = 8
 #: The most coordinates, and cells of their dense columns, for Newton's method.
@@ -81,7 +81,7 @@ class ProximalSolver:
         tally["last_lambda"] = tally["earlier_lambda"] = np.inf
         tally["tolerance"] = max(problem.tolerance or 0.0, TOLERANCE) * rows.score_scale
         tally["least_curvature"], tally["patience"] = 1e-4 * rows.curvature, PATIENCE
-        tally["leniency"] = max((problem.tolerance or 0.0) / TIGHT, 1.0) ** 0.5
+        tally["leniency"] = LENIENCY if (problem.tolerance or 0.0) > TIGHT else 1.0
         self._steps: Newton | None = None
         self._at_null = False
         self._started = coef is not None
