@@ -172,3 +172,10 @@ def test_a_slow_fit_shows_a_clock_and_a_quick_one_nothing(monkeypatch, capsys):
     assert "Fitting" not in capsys.readouterr().err
     monkeypatch.setattr(progress, "DELAY", 0.0)
     riata.fit(data.X, data.y, selector=Slow())
+
+
+def test_a_robust_standard_error_does_not_depend_on_the_other_lambdas():
+    problem, folds = posed(riata.loss("huber", delta=1.0), 200, 60, 5)
+    whole = tuning.cross_validate(problem, problem.grid(30), folds)
+    best = tuning.first_minimum(whole.score)
+    assert whole.take(np.array([0, best])).error[1] == pytest.approx(whole.error[best], rel=1e-12)

@@ -10,8 +10,8 @@ from riata import tuning
 from riata.arrays import require_room
 from riata_plugins.selectors._grid import GridSelector
 
-#: How many λs the folds go beyond the last that promises well, on a long grid and a short one.
-MARGINS = 6, 4
+#: How many λs the folds go beyond the last that promises well, and that on a short grid.
+MARGIN, SHORT_MARGIN, SHORT = 6, 4, 50
 
 
 class CrossValidation(GridSelector):
@@ -23,8 +23,9 @@ class CrossValidation(GridSelector):
     best λ, and "1se" the largest within one standard error.
 
     Unless ``lambdas`` are given, the end of the grid is left out if both the path of all rows and
-    the folds' curve show that the models there only overfit. The chosen λ and its model are exact.
-    For a likelihood or a large problem, the rest of the curve comes from rougher fits.
+    the folds' curve show that the models there only overfit. The model is exact and, if each
+    fold has one minimum, so is the choice. For a likelihood or a large problem, the rest of the
+    curve comes from rougher fits.
     """
 
     name = "cv"
@@ -71,7 +72,7 @@ class CrossValidation(GridSelector):
         require_room("The held-out predictions", cells, "Lower count or repeats.")
         options = {"criterion": self.criterion, "rule": self.rule}
         if self.lambdas is None and (self.criterion == "loss" or not problem.loss.convex):
-            margin = MARGINS[len(lambdas) < 50]
+            margin = MARGIN if len(lambdas) >= SHORT else SHORT_MARGIN
             count = tuning.promising_length(problem, lambdas) + margin
             # A guess that falls short gets a second chance, where the curve must rise for longer.
             for length, rise in (count, margin // 2), (count + 3 * margin, 2 * margin):

@@ -158,11 +158,10 @@ class Point(NamedTuple):
         )  # fmt: skip
 
     def cleared(self) -> Point:
-        """This point, put back to ``null``."""
-        parts: tuple[Any, ...] = self.coef, self.eta, self.tally
-        for part in parts:  # between them, their blocks hold every number
-            part.base.view(np.uint8).fill(0)
-        return self
+        """``null``, in this point's memory."""
+        for vector in self[1:]:
+            vector.fill(0)
+        return self._replace(tally=np.zeros(1, TALLY)[0])
 
 
 @inner

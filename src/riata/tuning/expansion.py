@@ -114,8 +114,8 @@ class Expansion:
                 return models, np.full(len(centres), False)
             steps, models[at, fold] = better - models[at, fold], better
             length = np.sqrt(np.abs(np.einsum("ki,kij,kj->k", steps, matrices, steps)))
-            # What is left is about the step times its share of the one before. It changes the
-            # held-out loss by that loss's gradient, which is the odds times the first step.
+            # What is left is about the step times its share of the one before. The held-out loss's
+            # gradient is the first step times the odds of a row's being fitted, not held out.
             left = length if first is None else length * np.minimum(length / last, 1.0)
             first = length if first is None else first
             unsure = ~(odds[fold] * first * left <= errors[at])

@@ -171,8 +171,9 @@ class Validation:
         """
         data, rows, eta = self.problem.data, self.folds.rows, self._eta
         y, weights, losses = data.y[rows], data.weights[rows], self.losses.copy()
-        margin = 4 * stats.spread(y - eta[first_minimum(self.score)], weights)
-        clipped = np.clip(y, eta.min(axis=0) - margin, eta.max(axis=0) + margin)
+        ends = eta[[0, first_minimum(self.score)]]  # a search solves these two, but not all
+        margin = 4 * stats.spread(y - ends[1], weights)
+        clipped = np.clip(y, ends.min(axis=0) - margin, ends.max(axis=0) + margin)
         for k in np.unique(self.folds.owners[(clipped != y).nonzero()[0]]):
             span = self.folds.spans[k]
             losses[:, k] = self.problem.loss.value(clipped[span], eta[:, span], weights[span])

@@ -121,29 +121,36 @@ def search(
 ) -> Search:
     """Cross-validate some descending λs on each set of folds, and choose one.
 
-    The choice is that of exact folds. Away from it, the scores of a likelihood or of a large
-    problem are approximate. Raises ``ConvergenceError`` if a fold does.
+    If each fold has one minimum, the choice is that of exact folds. Away from it, the scores of a
+    likelihood or of a large problem are approximate. Raises ``ConvergenceError`` if a fold does.
 
     >>> search(problem, np.array([4.0, 0.1]), [folds]).chosen
     1
     """
     trials = [Trial(problem, lambdas, folds, context, criterion) for folds in repeats]
-    merged, expanded = all(t.merges for t in trials), all(t.expands for t in trials)
-    twice = problem.loss.convex if expanded else len(lambdas) >= 10 and _repays_two_passes(problem)
     points = np.arange(len(lambdas))
-    if (twice or merged) and criterion == "loss" and _is_smooth(problem):
-        points = thinned(lambdas)
-    between = len(points) < len(lambdas)
-    path = problem.path(lambdas) if between or merged or expanded else None
-    if between and path is not None and not (merged or expanded):
-        points = fewer_where_overfit(problem, path, points)
-    # Among local minima, those beside the fit of all rows serve as well as any.
-    tolerance = ROUGH / 5 if between else ROUGH if twice or expanded else problem.tolerance
-    found = [trial.validate(points, tolerance, path) for trial in trials]
-    result = Search(problem, lambdas, rule, points, found, known_path=path)
-    if not (twice or between):
-        return result
-    result = result._interpolated() if between else result
+    merges, expands = all(t.merges for t in trials), all(t.expands for t in trials)
+
+    def solved(points: Indices, tolerance: float | None, path: Path | None) -> Search:
+        found = [trial.validate(points, tolerance, path) for trial in trials]
+        return Search(problem, lambdas, rule, points, found, known_path=path)
+
+    if expands and not problem.loss.convex:  # among local minima, no choice is the exact one
+        return solved(points, ROUGH, problem.path(lambdas))
+    if not (merges or expands or (len(lambdas) >= 10 and _repays_two_passes(problem))):
+        return solved(points, problem.tolerance, None)
+    knots = thinned(lambdas) if criterion == "loss" and _is_smooth(problem) else points
+    if len(knots) < len(points):
+        path = problem.path(lambdas)
+        knots = knots if merges or expands else fewer_where_overfit(problem, path, knots)
+        return _settled(solved(knots, ROUGH / 5, path)._interpolated(), trials)
+    result = solved(points, ROUGH, problem.path(lambdas) if merges or expands else None)
+    return result if merges else _settled(result, trials)
+
+
+def _settled(result: Search, trials: Sequence[Trial]) -> Search:
+    """A rough search, with close solves at every λ that is in doubt."""
+    lambdas, path = result.lambdas, result.known_path
     rough, settled, seen = result.score, np.zeros(len(lambdas), bool), 0.0
     while (doubtful := result._in_doubt(seen) & ~settled).any():
         # Neighbours cost less now than starting all folds again for them would.

@@ -21,7 +21,7 @@ ONE, TWO = np.uintp(1), np.uintp(2)
 def four_of(which: Indices, at: int) -> tuple[int, int, int, int]:
     """An entry from each quarter of a list, since streams far apart are prefetched better.
 
-    Past the end of the quarters, it gives the entries that are left over.
+    Past the end of the quarters, it gives the last three entries, with repeats.
     """
     quarter = len(which) // 4
     if at < quarter:

@@ -103,11 +103,7 @@ class Cholesky(NamedTuple):
         ledger.credit += step_cost
         ledger.stale = ledger.stale or k == 0 or ledger.stiffness != stiffness
         ledger.stiffness = stiffness
-        notch = min(NOTCH + NOTCH_PER_COLUMN * k, WIDEST_NOTCH)
-        drift = round_curvatures(curvature, self.row_curvature, self.dither, notch, self.by_row)
-        count = 0
-        if drift > WORTH * notch * np.sqrt(k / len(curvature)):
-            count = find_changed(self.by_row, self.row_curvature, self.drifted)
+        count = self.list_drifted(curvature, k)
         bent = ledger.credit > LIFETIME * step_cost
         for a in range(k):
             bent |= abs(max(bend[free[a]], 0.0) - self.diagonal[a]) > 1e-9 * self.upper[a, a] ** 2
@@ -131,6 +127,14 @@ class Cholesky(NamedTuple):
             self.refactorise(free, bend, stiffness)
         ledger.credit, ledger.stale = 0.0, False
         return True
+
+    def list_drifted(self, curvature: Floats, k: int) -> int:
+        """Round the curvatures into ``by_row``. Lists and counts the rows worth updating."""
+        notch = min(NOTCH + NOTCH_PER_COLUMN * k, WIDEST_NOTCH)
+        drift = round_curvatures(curvature, self.row_curvature, self.dither, notch, self.by_row)
+        if drift <= WORTH * notch * np.sqrt(k / len(curvature)):
+            return 0
+        return find_changed(self.by_row, self.row_curvature, self.drifted)
 
     def measure_all(self, columns: Columns, free: Indices, curvature: Floats) -> None:
         """Compute the Hessian afresh: from panels of rows if many dense columns are free."""
