@@ -22,7 +22,8 @@ NOTCH, NOTCH_PER_COLUMN, WIDEST_NOTCH = 0.03, 0.0007, 0.15
 LIFETIME = 200
 #: A mean change is followed if it is this share of the error that the notches leave.
 WORTH = 0.4
-PANEL = 64
+#: Rows that are reweighted at a time, and the columns from which that is the way to a new Hessian.
+ROWS, MANY_COLUMNS = 128, 16
 GOLDEN = (5**0.5 - 1) / 2
 LEDGER = np.dtype(
     [("credit", float), ("peak_trace", float), ("stiffness", float), ("stale", np.intp)]
@@ -55,8 +56,8 @@ class Cholesky(NamedTuple):
         ledger["stale"] = True
         dither = np.arange(GOLDEN / 2, n * GOLDEN, GOLDEN) % 1
         return cls(
-            hessian, upper, np.empty(n), dither, np.empty(stride), np.empty((PANEL, stride)),
-            np.empty(PANEL, np.intp), np.empty(PANEL),
+            hessian, upper, np.empty(n), dither, np.empty(stride), np.empty((min(n, ROWS), stride)),
+            np.empty(ROWS, np.intp), np.empty(ROWS),
             np.empty(n), np.empty(columns), np.empty(n, np.intp), ledger,
         )  # fmt: skip
 
@@ -116,11 +117,9 @@ class Cholesky(NamedTuple):
         rotated = False
         if not ledger.stale and count <= 2 * columns.entries:
             rotated = self.update_rows(columns, free, self.by_row, count, rotating)
-        trace = 0.0
-        for a in range(k):
-            trace += self.hessian[a, a]
         # Subtracting rows that outweigh the rest leaves only rounding error behind.
-        if ledger.stale or count > 2 * columns.entries or trace < 1e-4 * ledger.peak_trace:
+        cancelled = self.trace(k) < 1e-4 * ledger.peak_trace
+        if ledger.stale or count > 2 * columns.entries or cancelled:
             self.measure_all(columns, free, curvature)
             rotated, ledger.peak_trace = False, 0.0
         if not (rotated and rows_due):
@@ -138,7 +137,7 @@ class Cholesky(NamedTuple):
 
     def measure_all(self, columns: Columns, free: Indices, curvature: Floats) -> None:
         """Compute the Hessian afresh: from panels of rows if many dense columns are free."""
-        if len(free) > PANEL // 4 and columns.entries >= len(curvature) and not columns.gram:
+        if len(free) > MANY_COLUMNS and columns.entries >= len(curvature) and not columns.gram:
             for a in range(len(free)):
                 blas.clear(self.hessian[a, a : len(free)])
             blas.clear(self.row_curvature)
@@ -162,28 +161,30 @@ class Cholesky(NamedTuple):
         self, columns: Columns, free: Indices, curvature: Floats, count: int, rotating: bool
     ) -> bool:
         """Reweight the drifted rows in the Hessian. True if the factor followed by rotations."""
-        k, trace = len(free), 0.0
-        rows, roots = self.panel_rows, self.panel_roots
-        for sign in (1.0, -1.0):  # gains first, so that the factor stays definite
-            filled = 0
-            for at in range(count):
-                i = rows[filled] = self.drifted[at]
-                roots[filled] = change = sign * (curvature[i] - self.row_curvature[i])
-                filled += change > 0
-                if filled == PANEL or (filled and at == count - 1):
-                    for row in range(filled):
-                        roots[row] = np.sqrt(roots[row])
-                    columns.read_rows(rows[:filled], free, roots, self.panel)
-                    blas.add_outer_products(self.hessian, k, sign, self.panel, filled)
-                    for row in range(filled):
-                        rotating = rotating and rotate_in(self.upper, 0, k, self.panel[row], sign)
-                    filled = 0
-            for a in range(k if sign > 0 else 0):
-                trace += self.hessian[a, a]
-        for i in self.drifted[:count]:
-            self.row_curvature[i] = curvature[i]
-        self.ledger.peak_trace = max(self.ledger.peak_trace, trace)
+        k, roots = len(free), self.panel_roots
+        for first in range(0, count, ROWS):
+            some = self.drifted[first : min(first + ROWS, count)]
+            for sign in (1.0, -1.0):  # gains first, so that the factor stays definite
+                filled = 0
+                for i in some:
+                    change = sign * (curvature[i] - self.row_curvature[i])
+                    self.panel_rows[filled], roots[filled] = i, np.sqrt(abs(change))
+                    filled += change > 0
+                columns.read_rows(self.panel_rows[:filled], free, roots, self.panel)
+                blas.add_outer_products(self.hessian, k, sign, self.panel, filled)
+                for row in range(filled):
+                    rotating = rotating and rotate_in(self.upper, 0, k, self.panel[row], sign)
+                self.ledger.peak_trace = max(self.ledger.peak_trace, self.trace(k))
+            for i in some:
+                self.row_curvature[i] = curvature[i]
         return rotating
+
+    def trace(self, k: int) -> float:
+        """That of the Hessian."""
+        total = 0.0
+        for a in range(k):
+            total += self.hessian[a, a]
+        return total
 
     def refactorise(self, free: Indices, bend: Floats, stiffness: float) -> None:
         """Factorise afresh, with as much damping as that takes."""

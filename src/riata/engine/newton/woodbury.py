@@ -11,7 +11,6 @@ from riata.compiled import blas
 from riata.compiled.records import record
 from riata.engine.design.columns import Columns
 from riata.engine.newton import triangular
-from riata.engine.newton.cholesky import PANEL
 
 #: An unpenalised column gets the typical diagonal, held to these shares of the loss's curvature:
 #: more would slow convergence, and less would drown the other columns in rounding error.
@@ -19,6 +18,7 @@ FLOORS = 1e-10, 1e-6
 LEDGER = np.dtype([("floor", float), ("stale", np.intp)])
 #: A row's curvature may drift by this share before the factor is renewed.
 DRIFT = 0.15
+PANEL = 64
 
 
 @record
