@@ -68,3 +68,8 @@ def test_a_tolerance_is_kept(loss, tolerance):
 def test_awkward_problems_with_coordinate_descent_forced_on(loss, monkeypatch):
     monkeypatch.setattr(algorithms, "FORCE_COORDINATE", True)
     assert max(hostile.violation(loss, seed) for seed in range(40)) < 1e-8
+
+
+def test_sweeps_that_overflow_on_more_unpenalised_columns_than_rows_hand_over(monkeypatch):
+    monkeypatch.setattr(algorithms, "FORCE_COORDINATE", True)
+    assert hostile.violation("huber", -71) < 1e-8

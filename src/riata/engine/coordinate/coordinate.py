@@ -81,6 +81,8 @@ class Coordinate(NamedTuple):
                 measure(columns, loss, point)
             value = tally.loss + evaluate_penalty(penalty, point, level, 0.0)
             set_tolerance(loss, point, False, level)
+            if not np.isfinite(value):
+                return STALLED
             violation = largest_violation(penalty, point)
             if violation == 0 and not has_drifted(point):
                 return SOLVED
@@ -90,7 +92,7 @@ class Coordinate(NamedTuple):
             if tally.candidates > self.model.table.shape[1]:
                 return NEEDS_ROOM
             budget = self.budget + self.budget_per_column * tally.free
-            if tally.sweeps > budget or not np.isfinite(value):
+            if tally.sweeps > budget:
                 return STALLED
             if tally.work > WORK_BETWEEN_PAUSES:
                 return PAUSED
@@ -145,6 +147,8 @@ class Coordinate(NamedTuple):
             if own[STEP]:
                 model.copies.add_copy(a, own[STEP], model.image)
         sweeps = model.relax(count, enough / violation)
+        if not np.isfinite(model.height(model.table[STEP, :count])):  # it has no minimum
+            blas.clear(model.table[STEP, :count])
         self.read_step(penalty, point, count, unit)
         point.direction[intercept] = -pull / total - unit * model.shift(model.table[STEP, :count])
         point.free[count], tally.free = intercept, count + centred

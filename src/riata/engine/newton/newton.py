@@ -108,7 +108,7 @@ class Newton(NamedTuple):
             lookahead = 1.0 if tally.steps == 0 and tally.convex and not stationary else 0.0
             looking = stationary or unblocked or lookahead > 0
             entering = looking and worst_violator(penalty, point, lookahead)[0] >= 0
-            if stationary and not entering:
+            if stationary and not (entering or np.isnan(value)):
                 return SOLVED
             if entering and tally.free == system.capacity():
                 return NEEDS_ROOM

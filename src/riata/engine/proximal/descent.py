@@ -76,7 +76,7 @@ def descend(
         # Steps as long as the noise add up over similar columns, so try a while for shorter ones.
         near += error <= allowed
         share = 0.1 if near < MOST_NEAR and not tally.proposals else 1.0
-        if fresh and error <= tally.tolerance + share * tally.noise:
+        if fresh and error <= tally.tolerance + share * tally.noise and not np.isnan(value):
             evaluate_loss(loss, point)
             return SOLVED
         tally.sweeps, tally.moved = tally.sweeps + 1, True
