@@ -57,3 +57,7 @@ def test_a_refit_that_keeps_one_heavy_row_passes_through_it():
 )
 def test_descents_end_where_rounding_hides_the_gradient(name, seed):
     assert outcome(name, seed) == "answered"
+
+
+def test_a_pivot_that_starts_on_a_bound_ends():
+    assert outcome("multach2021_adaptive_lad_lasso", 28) == "answered"

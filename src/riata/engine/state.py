@@ -250,5 +250,6 @@ def first_stop(penalty: PenaltyTerm, point: Point) -> tuple[float, int, float]:
         speed, target = point.direction[j], stop_ahead(penalty, point, j)
         room = (target - point.coef[j]) * np.copysign(1.0, speed)
         if room < step * abs(speed) and speed and step:
-            step, position, stop = max(room / abs(speed), 0.0), a, target
+            # Never −0, whose reciprocal is −∞.
+            step, position, stop = room / abs(speed) if room > 0 else 0.0, a, target
     return step, position, stop
