@@ -53,6 +53,7 @@ def main() -> None:
     from parity.benchmarks.inputs import REAL, use_seed
 
     use_seed(arguments.seed)
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
     options, misses = Options(arguments.only, arguments.limit, arguments.data), []
     if not options.data:
         print(f"Skipped, since --data is not given: {', '.join(REAL)}.")
@@ -60,6 +61,8 @@ def main() -> None:
         sys.exit(f"--data: {options.data} has no {absent[0]}.csv.")
     for name in arguments.names or PARTS:
         found = []
+        if cores:  # loading a peer's OpenMP may have tied this process to one core
+            os.sched_setaffinity(0, cores)
         for item in cells(import_module(f"parity.benchmarks.{name}").run(options)):
             print(f"{name}: {item}", file=sys.stderr, flush=True)
             found.append(item)

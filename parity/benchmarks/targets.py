@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import riata
-from parity.benchmarks import engine, peers, protocol, r, threads
+from parity.benchmarks import engine, peers, protocol, r
 from parity.benchmarks.harness import Options, Timing, attempt
 from parity.benchmarks.inputs import REAL, SHAPES, Sample, regression, sources, word_counts
 from parity.benchmarks.jobs import DEFAULT, JOBS, Job
@@ -127,5 +127,4 @@ def run(options: Options) -> Iterator[Row | Cell | str]:
     yield from borrowed(r, options, "Ten adaptive steps", 20, 20)
     yield from borrowed(protocol, options, "Huber", 20, 40)
     yield from borrowed(engine, options, "Huber path")
-    yield from borrowed(threads, options, "^(default|lasso|huber_lasso),")
-    yield "The count of method cells over 5 s comes from the part `methods`, which takes longer."
+    yield "The parts `threads` and `methods` have the other aims."
