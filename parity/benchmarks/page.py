@@ -53,7 +53,7 @@ HEADLINES = [
         "Lasso CV",
         "word counts",
     ),
-    ("Huber path, 200 × 1000", "hqreg", "engine", "", "Huber path", "200 × 1000"),
+    ("Huber path, 200 × 1000", "hqreg", "targets", "", "Huber path | hqreg", "200 × 1000"),
     ("Quantile path, 200 × 1000", "hqreg", "engine", "", "Exact quantile path", "200 × 1000"),
     ("Cox path, 200 × 1000", "glmnet", "families", "", "cox path to 1e-06 | glmnet", "200 × 1000"),
     (
